@@ -1,0 +1,1 @@
+//! The wgpu runtime of programs that accport translates.

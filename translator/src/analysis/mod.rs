@@ -1,0 +1,182 @@
+//! Facts about regions and their loops. The scheduler and the diagnostics draw on the same ones.
+
+pub mod codes;
+
+use std::collections::BTreeSet;
+
+use crate::diagnostic::Diagnostic;
+use crate::program::{Expr, FunctionId, ReductionOp, Span, Stmt, Unit, Var};
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options {
+    /// Take directives at their word, and repair nothing.
+    pub trust_directives: bool,
+}
+
+/// What is known of a whole unit.
+pub struct Facts<'u> {
+    unit: &'u Unit,
+}
+
+/// What is known of one compute construct. Its queries also take code that a pass rebuilt from the construct's, in
+/// which a new variable is private unless it is a pointer; loops and accesses are recognised by their spans.
+pub struct RegionFacts<'f> {
+    facts: &'f Facts<'f>,
+}
+
+/// What some code does, the functions that it calls included.
+#[derive(Debug, Clone, Default)]
+pub struct Effects {
+    /// Variables that it reads or takes the address of, and does not declare.
+    pub reads: BTreeSet<Var>,
+    /// Variables whose own storage it may write, directly or through a pointer, and does not declare.
+    pub writes: BTreeSet<Var>,
+    /// Accesses to arrays and structs that it does not declare, and through pointers.
+    pub accesses: Vec<Access>,
+    /// It calls a function that the unit does not define.
+    pub is_opaque: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Access {
+    /// For an access inside a called function, the call.
+    pub place: Expr,
+    pub base: Base,
+    pub is_write: bool,
+}
+
+/// The object that an access reaches, with the region's own pointer variables traced to their source.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Base {
+    /// A variable's own storage.
+    Variable(Var),
+    /// What a pointer from outside points into: `p`, or a path that is fixed during the region, such as `s->a`.
+    Pointee(Expr),
+    Unknown,
+}
+
+/// A loop that takes `counter` from `first` by `step` while it compares with `bound`, and changes none of them otherwise.
+#[derive(Debug, Clone)]
+pub struct Counted {
+    /// An integer.
+    pub counter: Var,
+    /// Has the counter's type. The three expressions have no side effects.
+    pub first: Expr,
+    /// Has the type in which it is compared.
+    pub bound: Expr,
+    pub is_inclusive: bool,
+    pub is_descending: bool,
+    /// The distance, which is positive. `++` and `--` have a made `1`.
+    pub step: Expr,
+}
+
+#[derive(Debug, Clone)]
+pub struct LoopFacts {
+    pub counted: Option<Counted>,
+    pub order: Order,
+    /// Variables from outside the loop of which each iteration needs its own copy: those in clauses, the counters of
+    /// inner loops, and scalars and arrays that are written before they are read. The loop's own counter is not listed.
+    pub private: Vec<Var>,
+    /// Those of the private scalars, and the counter, whose values serial C would carry out of the loop to a reader.
+    pub last_values: Vec<Var>,
+    /// Variables that each iteration advances exactly once, by a fixed amount; for a pointer, in elements.
+    pub inductions: Vec<(Var, Expr)>,
+    pub reductions: Vec<Reduction>,
+    /// Updates, as whole `x op= e` or `x++` statements, that iterations may aim at one place and that must be atomic.
+    pub atomic_updates: Vec<Span>,
+}
+
+/// Whether iterations may run at once, given the private copies, inductions, reductions and atomics in [`LoopFacts`].
+#[derive(Debug, Clone)]
+pub enum Order {
+    /// A directive says so and nothing disproves it, or, in `kernels` and under `auto`, it is proved. The loop is
+    /// counted, and control leaves it only at its end.
+    Parallel { provided: Vec<Expr> },
+    /// As `Parallel`, and proved, but the user did not ask: a `seq` loop, or an unmarked one in `parallel`.
+    Permitted { provided: Vec<Expr> },
+    Sequential,
+}
+
+/// A place, fixed during the loop, that the loop only accumulates into.
+#[derive(Debug, Clone)]
+pub struct Reduction {
+    /// A variable, a member or an element; every access to it in the loop is structurally equal to this. It is an
+    /// array or a pointer only if a clause names a whole array or a section.
+    pub target: Expr,
+    pub op: ReductionOp,
+    /// A clause on this loop, an enclosing one or the construct names it.
+    pub is_declared: bool,
+    /// For a maximum or minimum: scalars that are assigned exactly when it improves, such as its index.
+    pub companions: Vec<Var>,
+    /// With companions: of equal values, the last one wins.
+    pub last_wins: bool,
+}
+
+/// The elements `pointer[first:count]`, as host expressions that keep the user's macro names.
+#[derive(Debug, Clone)]
+pub struct Extent {
+    pub first: Expr,
+    pub count: Expr,
+}
+
+/// How far an access moves when a counter grows by one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stride {
+    /// A known number of bytes, which may be zero.
+    Bytes(u64),
+    /// An amount that only run time knows, such as a row's length.
+    Wide,
+    Irregular,
+}
+
+impl<'u> Facts<'u> {
+    pub fn new(unit: &'u Unit, options: Options) -> Self {
+        todo!()
+    }
+
+    /// Studies a compute construct in `function`, and reports on its loops.
+    pub fn region(&self, function: FunctionId, construct: &'u Stmt, diagnostics: &mut Vec<Diagnostic>) -> RegionFacts<'_> {
+        todo!()
+    }
+}
+
+impl RegionFacts<'_> {
+    /// The facts of the `Loop` statement with this span. The loops under a `collapse` or `tile` each have their own.
+    /// `provided` holds host tests, which can be made where the construct starts and must all be true.
+    pub fn of_loop(&self, span: Span) -> &LoopFacts {
+        todo!()
+    }
+
+    pub fn effects(&self, stmt: &Stmt) -> Effects {
+        todo!()
+    }
+
+    pub fn may_overlap(&self, a: &Base, b: &Base) -> bool {
+        todo!()
+    }
+
+    /// Whether the value that `var` has after the statement with this span may be read: later in the construct, or by
+    /// the host if the construct copies it out. After the construct's own span: by the code that follows.
+    pub fn is_live_after(&self, var: &Var, span: Span) -> bool {
+        todo!()
+    }
+
+    /// Whether the statement may read the value that `var` has before it.
+    pub fn reads_incoming(&self, var: &Var, stmt: &Stmt) -> bool {
+        todo!()
+    }
+
+    /// What the construct accesses through `pointer`, the expression of a [`Base::Pointee`].
+    pub fn extent(&self, pointer: &Expr) -> Option<Extent> {
+        todo!()
+    }
+
+    pub fn stride(&self, access: &Access, counter: &Var) -> Stride {
+        todo!()
+    }
+
+    /// The constants, spelt with macros, whose present values any answer so far relied on.
+    pub fn pinned(&self) -> Vec<Expr> {
+        todo!()
+    }
+}

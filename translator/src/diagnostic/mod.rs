@@ -1,0 +1,102 @@
+//! Diagnostics, as data. Each stage keeps its [`Code`]s in its own `codes.rs`.
+
+use crate::source::Location;
+
+/// A kind of diagnostic, with its page for `accport explain`.
+#[derive(Debug)]
+pub struct Code {
+    /// Stable, in kebab case.
+    pub name: &'static str,
+    /// One line.
+    pub summary: &'static str,
+    /// Markdown with no heading: what it means, an example, and the fix.
+    pub explanation: &'static str,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Remark,
+    Warning,
+    Error,
+}
+
+#[derive(Debug, Clone)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub code: &'static Code,
+    /// One line that names the variable, in backquotes.
+    pub message: String,
+    pub location: Location,
+    /// The text under `location`.
+    pub label: String,
+    pub related: Vec<(Location, String)>,
+    pub notes: Vec<String>,
+    pub help: Option<String>,
+    /// Edits that `--fix` may apply together without changing what the serial program does.
+    pub fix: Vec<(Location, String)>,
+}
+
+/// Every code, in order of name.
+pub fn codes() -> Vec<&'static Code> {
+    let stages = [
+        crate::preprocess::codes::ALL,
+        crate::parse::codes::ALL,
+        crate::analysis::codes::ALL,
+        crate::schedule::codes::ALL,
+        crate::emit::sycl::codes::ALL,
+        crate::emit::wgsl::codes::ALL,
+    ];
+    let mut codes = stages.concat();
+    codes.sort_by_key(|code| code.name);
+    codes
+}
+
+pub fn has_errors(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+}
+
+impl Code {
+    pub fn error(&'static self, location: Location, message: impl Into<String>) -> Diagnostic {
+        self.at(Severity::Error, location, message.into())
+    }
+
+    pub fn warning(&'static self, location: Location, message: impl Into<String>) -> Diagnostic {
+        self.at(Severity::Warning, location, message.into())
+    }
+
+    pub fn remark(&'static self, location: Location, message: impl Into<String>) -> Diagnostic {
+        self.at(Severity::Remark, location, message.into())
+    }
+
+    fn at(&'static self, severity: Severity, location: Location, message: String) -> Diagnostic {
+        let (label, related, notes, help, fix) = Default::default();
+        Diagnostic { severity, code: self, message, location, label, related, notes, help, fix }
+    }
+}
+
+impl Diagnostic {
+    pub fn label(mut self, text: impl Into<String>) -> Self {
+        self.label = text.into();
+        self
+    }
+
+    pub fn related(mut self, location: Location, text: impl Into<String>) -> Self {
+        self.related.push((location, text.into()));
+        self
+    }
+
+    pub fn note(mut self, text: impl Into<String>) -> Self {
+        self.notes.push(text.into());
+        self
+    }
+
+    pub fn help(mut self, text: impl Into<String>) -> Self {
+        self.help = Some(text.into());
+        self
+    }
+
+    pub fn edit(mut self, location: Location, replacement: impl Into<String>) -> Self {
+        self.fix.push((location, replacement.into()));
+        self
+    }
+}

@@ -1,0 +1,5 @@
+//! The printers. They take a validated plan and decide nothing.
+
+pub mod rewrite;
+pub mod sycl;
+pub mod wgsl;
