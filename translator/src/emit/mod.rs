@@ -1,5 +1,6 @@
 //! The printers. They take a validated plan and decide nothing.
 
+pub mod c;
 pub mod rewrite;
 pub mod sycl;
 pub mod wgsl;
