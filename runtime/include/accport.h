@@ -173,4 +173,25 @@ void accport_fetch(accport_site *site, volatile void *target, unsigned long size
 /* A count and an array. The elements are evaluated once. */
 #define ACCPORT_LIST(type, ...) (int)(sizeof((type[]){__VA_ARGS__}) / sizeof(type)), (type[]){__VA_ARGS__}
 
+/* ---- Helpers ---- */
+
+static __inline__ long accport_min(long a, long b) { return a < b ? a : b; }
+static __inline__ long accport_max(long a, long b) { return a > b ? a : b; }
+
+/* These stand around generated code, which must pass under whatever warnings the user has asked for. */
+#define ACCPORT_QUIET _Pragma("GCC diagnostic push") \
+    ACCPORT_IGNORE("-Wpragmas") ACCPORT_IGNORE("-Wunknown-warning-option") ACCPORT_IGNORE("-Wpedantic") \
+    ACCPORT_IGNORE("-Woverlength-strings") ACCPORT_IGNORE("-Wdeclaration-after-statement") \
+    ACCPORT_IGNORE("-Wlong-long") ACCPORT_IGNORE("-Wvla") ACCPORT_IGNORE("-Wshadow") \
+    ACCPORT_IGNORE("-Wnested-externs") ACCPORT_IGNORE("-Wconversion") ACCPORT_IGNORE("-Wsign-conversion") \
+    ACCPORT_IGNORE("-Wsign-compare") ACCPORT_IGNORE("-Wtype-limits") ACCPORT_IGNORE("-Wpointer-arith") \
+    ACCPORT_IGNORE("-Wcast-qual") ACCPORT_IGNORE("-Waddress") ACCPORT_IGNORE("-Wdiscarded-qualifiers") \
+    ACCPORT_IGNORE("-Wmissing-field-initializers") ACCPORT_IGNORE("-Wmissing-braces") \
+    ACCPORT_IGNORE("-Wuninitialized") ACCPORT_IGNORE("-Wmaybe-uninitialized") \
+    ACCPORT_IGNORE("-Wmisleading-indentation") ACCPORT_IGNORE("-Wunused-variable") \
+    ACCPORT_IGNORE("-Wunused-but-set-variable") ACCPORT_IGNORE("-Wredundant-decls")
+#define ACCPORT_END_QUIET _Pragma("GCC diagnostic pop")
+#define ACCPORT_IGNORE(warning) ACCPORT_PRAGMA(GCC diagnostic ignored warning)
+#define ACCPORT_PRAGMA(text) _Pragma(#text)
+
 #endif

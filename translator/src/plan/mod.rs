@@ -5,6 +5,7 @@
 
 mod host;
 mod kernel;
+mod walk;
 
 pub use host::*;
 pub use kernel::*;

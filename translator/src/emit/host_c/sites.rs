@@ -1,0 +1,186 @@
+//! The edit that each kind of site makes to the user's text.
+
+use bstr::BString;
+
+use super::Offload;
+use super::calls::Calls;
+use crate::emit::c::{Code, Dialect, Namer, Precedence, Printer, Writer, cat, string_literal};
+use crate::emit::rewrite::Rewriter;
+use crate::plan::{DeviceVerb, Mapping, Region, Site, SiteKind};
+use crate::program::{Expr, Span, Unit, Var};
+
+/// With no `offload` the site is in code that only ever runs on the host, and leaves its serial form.
+pub(super) fn edit(unit: &Unit, site: &Site, offload: Option<&dyn Offload>, mut names: Namer, text: &mut Rewriter) {
+    if let SiteKind::Settle = site.kind {
+        return offload.into_iter().for_each(|_| text.wrap(site.span, "{ ", "\naccport_settle(); }"));
+    }
+    // Several `declare` directives may share a scope.
+    let name = match site.kind {
+        SiteKind::Declare(_) => names.fresh(&format!("declared_{}", site.directive.start)),
+        _ => names.fresh("site"),
+    };
+    let calls = Calls { site, name };
+    let printer = Printer::new(unit, Dialect::C).with_text(text).with_hooks(&calls);
+    let mut out = Writer::default();
+    out.line(format!("/* {} */", site.text.replace("*/", "* /").replace("/*", "/ *")));
+    let mut editor = Editor { site, printer, calls: &calls, names, out };
+    let closing = match (offload, &site.kind) {
+        (Some(offload), _) => editor.site(offload, text),
+        (None, SiteKind::Compute(region)) => {
+            editor.out.block("", |out| quietly(out, |out| on_host(&printer, out, region)));
+            ""
+        }
+        (None, _) => "",
+    };
+    let new = editor.out.finish();
+    match site.kind {
+        SiteKind::Data { .. } | SiteKind::HostData { .. } => text.replace(site.directive, new),
+        _ => text.replace(site.span, new),
+    }
+    if !closing.is_empty() {
+        text.wrap(site.span, "", closing);
+    }
+}
+
+/// Starts a function's `body` with `call`, which runs instead of it unless the host is the device.
+pub(super) fn divert(body: Span, call: BString, text: &mut Rewriter) {
+    let mut out = Writer::default();
+    out.open("");
+    out.block("if (accport_offloads())", |out| out.line(call));
+    out.line("/* The rest runs only when the program chooses the host as its device. */");
+    text.replace(Span { start: body.start, end: body.start + 1 }, out.finish());
+}
+
+struct Editor<'a> {
+    site: &'a Site,
+    printer: Printer<'a>,
+    calls: &'a Calls<'a>,
+    names: Namer,
+    out: Writer,
+}
+
+impl Editor<'_> {
+    /// Writes what replaces the directive, and returns what must follow the statement that it governs.
+    fn site(&mut self, offload: &dyn Offload, text: &Rewriter) -> &'static str {
+        let (printer, calls) = (&self.printer, self.calls);
+        match &self.site.kind {
+            SiteKind::Compute(region) => self.compute(region, offload, text),
+            SiteKind::Data { mappings, .. } => {
+                self.out.open("");
+                quietly(&mut self.out, |out| {
+                    calls.begin_if(printer, out, |out| calls.data(printer, out, "ACCPORT_MAP", mappings, ""));
+                });
+                return "\n}";
+            }
+            SiteKind::HostData { variables, if_present, .. } => {
+                self.host_data(variables, *if_present);
+                return "\n}";
+            }
+            SiteKind::Declare(mappings) if self.site.function.is_some() => quietly(&mut self.out, |out| {
+                calls.begin_if(printer, out, |out| calls.data(printer, out, "ACCPORT_MAP", mappings, ""));
+            }),
+            SiteKind::Declare(mappings) => {
+                let head = format!("__attribute__((constructor)) static void {}(void)", calls.name);
+                self.out.block(head, |out| quietly(out, |out| calls.declare(printer, out, mappings)));
+            }
+            SiteKind::EnterData(mappings) => self.transfer("ACCPORT_ENTER_DATA", mappings, ""),
+            SiteKind::ExitData { mappings, finalize } => {
+                self.transfer("ACCPORT_EXIT_DATA", mappings, if *finalize { " | ACCPORT_FINALIZE" } else { "" });
+            }
+            SiteKind::Update { mappings, if_present } => {
+                self.transfer("ACCPORT_UPDATE", mappings, if *if_present { " | ACCPORT_IF_PRESENT" } else { "" });
+            }
+            SiteKind::Wait => self.transfer("", &[], ""),
+            SiteKind::Device { verb, types, number, default_queue } => {
+                self.device(*verb, types, [number, default_queue]);
+            }
+            SiteKind::Settle | SiteKind::Inert => {}
+        }
+        ""
+    }
+
+    fn compute(&mut self, region: &Region, offload: &dyn Offload, text: &Rewriter) {
+        let (printer, calls, site, names) = (&self.printer, self.calls, self.site, &mut self.names);
+        let condition = site.condition.as_ref().map(|test| cat![printer.operand(test, Precedence::BitOr), " && "]);
+        self.out.open("");
+        quietly(&mut self.out, |out| {
+            out.open(cat!["if (", condition.unwrap_or_default(), "accport_offloads())"]);
+            match offload.region(site, text) {
+                Some(call) => out.line(call),
+                None => {
+                    calls.begin(printer, out);
+                    calls.data(printer, out, "ACCPORT_MAP", &region.mappings, "");
+                    printer.flow(out, &region.steps, &mut |out, op| calls.op(printer, out, op, offload, names));
+                }
+            }
+            out.reopen("else");
+            on_host(printer, out, region);
+            out.close("");
+        });
+        self.out.close("");
+    }
+
+    /// Shadows each variable with its device address.
+    fn host_data(&mut self, variables: &[Var], if_present: bool) {
+        let (printer, calls, names) = (&self.printer, self.calls, &mut self.names);
+        self.out.open("");
+        quietly(&mut self.out, |out| {
+            calls.begin_if(printer, out, |_| {});
+            for var in variables {
+                let (name, address) = (&var.name, names.fresh(&format!("{}_on_device", var.name)));
+                let arguments = [&calls.name, &string_literal(name), name, &u8::from(if_present).to_string()];
+                let lookup = Code::call("accport_use_device", arguments).text;
+                out.wrapped(cat!["void *", address, " = ", lookup, ";"]);
+                out.line(format!("__typeof__(&*{name}) {name} __attribute__((unused)) = {address};"));
+            }
+        });
+    }
+
+    fn transfer(&mut self, call: &str, mappings: &[Mapping], flags: &str) {
+        let (printer, calls) = (self.printer, self.calls);
+        self.executable(|out| {
+            calls.begin(&printer, out);
+            calls.data(&printer, out, call, mappings, flags);
+        });
+    }
+
+    fn device(&mut self, verb: DeviceVerb, types: &[String], numbers: [&Option<Expr>; 2]) {
+        let verb = match verb {
+            DeviceVerb::Init => "ACCPORT_INIT",
+            DeviceVerb::Shutdown => "ACCPORT_SHUTDOWN",
+            DeviceVerb::Set => "ACCPORT_SET",
+        };
+        let [number, queue] = numbers.map(|number| match number {
+            Some(number) => cat!["&(int){", self.printer.assigned(number), "}"],
+            None => "0".into(),
+        });
+        let position = string_literal(&self.site.position);
+        self.executable(|out| {
+            for ty in types.iter().map(string_literal).chain(types.is_empty().then(|| "0".to_owned())) {
+                out.wrapped(cat!["accport_device(", position, ", ", verb, ", ", ty, ", ", number, ", ", queue, ");"]);
+            }
+        });
+    }
+
+    /// A directive that governs no statement.
+    fn executable(&mut self, body: impl FnOnce(&mut Writer)) {
+        self.out.open("");
+        quietly(&mut self.out, |out| match &self.site.condition {
+            Some(condition) => out.block(cat!["if (", self.printer.expr(condition), ")"], body),
+            None => body(out),
+        });
+        self.out.close("");
+    }
+}
+
+fn on_host(printer: &Printer, out: &mut Writer, region: &Region) {
+    if let Some(stmt) = &region.on_host {
+        printer.statements(out, stmt.as_slice());
+    }
+}
+
+fn quietly(out: &mut Writer, body: impl FnOnce(&mut Writer)) {
+    out.line("ACCPORT_QUIET");
+    body(out);
+    out.line("ACCPORT_END_QUIET");
+}
