@@ -1,11 +1,122 @@
-//! Translates OpenACC C to SYCL 2020, or to Rust with WGSL kernels. The library does no I/O of its own.
+//! Translates OpenACC C to SYCL 2020, or to Rust with WGSL kernels.
+//!
+//! [`check`] and [`translate`] take sources and options, and return diagnostics, plans and the port's files. They read
+//! headers through a [`FileReader`] and do no other I/O. [`driver`] is the one module that touches the machine: it
+//! finds compilers, and writes and builds ports.
+//!
+//! ```no_run
+//! use accport::driver::{Cache, Disk, Flags, SystemCc};
+//! use accport::{Source, Target};
+//!
+//! # fn main() -> anyhow::Result<()> {
+//! let options = Flags::default().options(&SystemCc::find()?, &Cache::open()?)?;
+//! let source = Source { path: "saxpy.c".into(), bytes: std::fs::read("saxpy.c")? };
+//! let translation = accport::translate(vec![source], Target::Sycl, &options, &Disk);
+//! for path in translation.tree.iter().flat_map(|tree| tree.files.keys()) {
+//!     println!("{}", path.display());
+//! }
+//! # Ok(())
+//! # }
+//! ```
 
 pub mod analysis;
 pub mod diagnostic;
+pub mod driver;
 pub mod emit;
 pub mod parse;
 pub mod plan;
 pub mod preprocess;
 pub mod program;
+pub mod runtime_api;
 pub mod schedule;
 pub mod source;
+pub mod tree;
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use diagnostic::Diagnostic;
+use plan::Plan;
+pub use preprocess::FileReader;
+use program::Unit;
+use tree::Tree;
+
+/// A C file to translate.
+#[derive(Debug, Clone)]
+pub struct Source {
+    pub path: PathBuf,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    pub preprocess: preprocess::Options,
+    pub schedule: schedule::Options,
+    /// Declarations for the names in a bare loop, such as `float *table`.
+    pub assumptions: Vec<String>,
+    /// The absolute folder from which relative paths start.
+    pub working_directory: PathBuf,
+    /// Flags that change the C dialect, such as `-std=c99`, for the port's build file.
+    pub dialect_flags: Vec<String>,
+    /// `-L` and `-l` flags, for the port's build file.
+    pub link_flags: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    /// SYCL 2020 in the user's own text, with a support header and a CMake project.
+    Sycl,
+    /// A Cargo crate with WGSL kernels.
+    Rust,
+    /// C that holds its WGSL kernels and calls the runtime's C interface.
+    HostC,
+}
+
+#[derive(Debug)]
+pub struct Translation {
+    /// In source order, without duplicates.
+    pub diagnostics: Vec<Diagnostic>,
+    /// One for each source.
+    pub plans: Vec<Plan>,
+    /// The port, if one was asked for and there is no error.
+    pub tree: Option<Tree>,
+}
+
+/// Analyses and schedules the sources, and prints nothing.
+pub fn check(sources: Vec<Source>, options: &Options, reader: &dyn FileReader) -> Translation {
+    run_stages(sources, None, options, reader)
+}
+
+/// Ports the sources, which together make one program or library.
+pub fn translate(sources: Vec<Source>, target: Target, options: &Options, reader: &dyn FileReader) -> Translation {
+    run_stages(sources, Some(target), options, reader)
+}
+
+/// Every stage recurses on the syntax tree, so they run on threads with deep stacks.
+static WORKERS: LazyLock<ThreadPool> =
+    LazyLock::new(|| ThreadPoolBuilder::new().stack_size(128 << 20).build().expect("the system can start threads"));
+
+fn run_stages(sources: Vec<Source>, target: Option<Target>, options: &Options, reader: &dyn FileReader) -> Translation {
+    WORKERS.install(|| {
+        let (planned, diagnostics): (Vec<_>, Vec<_>) =
+            sources.into_par_iter().map(|source| plan_source(source, options, reader)).unzip();
+        let mut diagnostics = diagnostics.concat();
+        let tree = target
+            .filter(|_| !diagnostic::has_errors(&diagnostics))
+            .map(|target| tree::assemble(&planned, target, options, &mut diagnostics))
+            .filter(|_| !diagnostic::has_errors(&diagnostics));
+        diagnostic::sort(&mut diagnostics);
+        Translation { diagnostics, plans: planned.into_iter().map(|(_, plan)| plan).collect(), tree }
+    })
+}
+
+fn plan_source(source: Source, options: &Options, reader: &dyn FileReader) -> ((Unit, Plan), Vec<Diagnostic>) {
+    let mut diagnostics = Vec::new();
+    let Source { path, bytes } = source;
+    let unit = parse::parse(&path, bytes, &options.preprocess, &options.assumptions, reader, &mut diagnostics);
+    let plan = schedule::plan(&unit, options.schedule, &mut diagnostics);
+    ((unit, plan), diagnostics)
+}

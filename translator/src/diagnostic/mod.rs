@@ -1,5 +1,12 @@
 //! Diagnostics, as data. Each stage keeps its [`Code`]s in its own `codes.rs`.
 
+pub mod fix;
+pub mod human;
+pub mod machine;
+pub mod pages;
+
+use std::cmp::Reverse;
+
 use crate::source::Location;
 
 /// A kind of diagnostic, with its page for `accport explain`.
@@ -45,6 +52,7 @@ pub fn codes() -> Vec<&'static Code> {
         crate::schedule::codes::ALL,
         crate::emit::sycl::codes::ALL,
         crate::emit::wgsl::codes::ALL,
+        crate::tree::codes::ALL,
     ];
     let mut codes = stages.concat();
     codes.sort_by_key(|code| code.name);
@@ -53,6 +61,26 @@ pub fn codes() -> Vec<&'static Code> {
 
 pub fn has_errors(diagnostics: &[Diagnostic]) -> bool {
     diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+}
+
+/// Orders by file and place, and drops the repeats that come of a header or a macro being read twice.
+pub fn sort(diagnostics: &mut Vec<Diagnostic>) {
+    fn key(diagnostic: &Diagnostic) -> impl Ord {
+        let Diagnostic { severity, code, message, location, .. } = diagnostic;
+        (&location.file.path, location.range.start, Reverse(*severity), code.name, message)
+    }
+    diagnostics.sort_by(|a, b| key(a).cmp(&key(b)));
+    diagnostics.dedup_by(|a, b| key(a) == key(b));
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Remark => "remark",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        }
+    }
 }
 
 impl Code {
@@ -75,6 +103,11 @@ impl Code {
 }
 
 impl Diagnostic {
+    /// True for the remarks that are shown only on request. What was assumed about a bare loop is always shown.
+    pub fn is_optional(&self) -> bool {
+        self.severity == Severity::Remark && self.code.name != "bare-loop"
+    }
+
     pub fn label(mut self, text: impl Into<String>) -> Self {
         self.label = text.into();
         self

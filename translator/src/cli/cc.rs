@@ -1,0 +1,172 @@
+//! `accport cc`: compiles the port of each C file, and leaves everything else to the system's compiler.
+//!
+//! Preprocessed output and dependency files describe the user's own files, since those are what make must watch.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use accport::driver::{Builder, Flags, Linkage, Operand, Stage, SystemCc, run_tool};
+use accport::tree::{STDIN, Tree};
+use anyhow::Result;
+use rayon::prelude::*;
+
+use super::args::{Cc, bad_usage};
+use super::session::{Session, read_sources};
+
+pub fn cc(arguments: Cc, flags: &Flags) -> Result<()> {
+    if arguments.version {
+        writeln!(io::stdout(), "accport cc {}", env!("CARGO_PKG_VERSION"))?;
+        return run_tool(SystemCc::find()?.command().arg("--version"));
+    }
+    if flags.operands.is_empty() {
+        return answer_query(flags);
+    }
+    for flag in &flags.ignored {
+        eprintln!("accport: warning: ignoring `{flag}`");
+    }
+    let session = Session::new(&arguments.common, flags)?;
+    let builder = Builder::new(arguments.backend, arguments.common.strict_fp, flags, &session.cc, &session.cache)?;
+    if let Some(output) = &flags.output {
+        builder.protect_sources(output)?;
+    }
+    if flags.stage == Stage::Preprocess {
+        return preprocess(&builder, flags);
+    }
+
+    let jobs = jobs(&session, &builder, flags)?;
+    let output_of = |source: &Path, extension| {
+        flags
+            .output
+            .clone()
+            .unwrap_or_else(|| Path::new(source.file_name().unwrap_or_default()).with_extension(extension))
+    };
+    let compile_all = |stage, extension| {
+        jobs.par_iter().try_for_each(|job| job.compile(stage, &output_of(&job.source, extension), &builder, flags))
+    };
+    match flags.stage {
+        Stage::Program => link(&jobs, &builder, flags),
+        _ if flags.output.is_some() && jobs.len() > 1 => bad_usage("cc", "-o with -c or -S takes only one source"),
+        Stage::Object => compile_all("-c", "o"),
+        Stage::Assembly => compile_all("-S", "s"),
+        Stage::Syntax | Stage::Preprocess => compile_all("-fsyntax-only", "o"),
+    }
+}
+
+/// One source to compile.
+struct Job {
+    source: PathBuf,
+    input: Input,
+}
+
+enum Input {
+    Port(Tree),
+    /// C with nothing to translate. Messages and debug information then name the user's own file.
+    PlainC,
+    Assembly,
+}
+
+impl Job {
+    fn compile(&self, stage: &str, output: &Path, builder: &Builder, flags: &Flags) -> Result<()> {
+        self.write_dependencies(output, builder, flags)?;
+        run_tool(self.command(builder)?.arg(stage).arg("-o").arg(output))
+    }
+
+    fn command(&self, builder: &Builder) -> Result<Command> {
+        match &self.input {
+            Input::Port(tree) => builder.port_command(tree, &self.source),
+            Input::PlainC | Input::Assembly => self.original_command(builder),
+        }
+    }
+
+    fn original_command(&self, builder: &Builder) -> Result<Command> {
+        let mut command = builder.original_command()?;
+        if !matches!(self.input, Input::Assembly) {
+            command.args(["-x", "c"]);
+        }
+        command.arg(&self.source);
+        Ok(command)
+    }
+
+    /// Does the work of `-MD` or `-MMD`, with gcc's defaults for the file and the target.
+    fn write_dependencies(&self, target: &Path, builder: &Builder, flags: &Flags) -> Result<()> {
+        let has = |start: &str| flags.dependencies.iter().any(|flag| flag.to_string_lossy().starts_with(start));
+        if !has("-MD") && !has("-MMD") || self.source == Path::new(STDIN) {
+            return Ok(());
+        }
+        let mut command = self.original_command(builder)?;
+        command.arg(if has("-MMD") { "-MM" } else { "-M" });
+        command.args(flags.dependencies.iter().filter(|flag| *flag != "-MD" && *flag != "-MMD"));
+        if !has("-MF") {
+            command.arg("-MF").arg(target.with_extension("d"));
+        }
+        if !has("-MT") && !has("-MQ") {
+            command.arg("-MQ").arg(target);
+        }
+        run_tool(&mut command)
+    }
+}
+
+/// A job for each source, in the operands' order.
+fn jobs(session: &Session, builder: &Builder, flags: &Flags) -> Result<Vec<Job>> {
+    let c_files = flags.operands.iter().filter_map(|operand| match operand {
+        Operand::C(path) => Some(path.clone()),
+        Operand::Assembly(_) | Operand::Linker(_) => None,
+    });
+    let sources = read_sources(&c_files.collect::<Vec<_>>())?;
+    let trees = session.port_each(&sources, builder.target())?;
+    let mut ported = sources.into_iter().zip(trees).map(|(source, tree)| {
+        let is_plain = !tree.units[0].is_ported && source.path != Path::new(STDIN);
+        Job { source: source.path, input: if is_plain { Input::PlainC } else { Input::Port(tree) } }
+    });
+    let job = |operand: &Operand| match operand {
+        Operand::C(_) => ported.next(),
+        Operand::Assembly(path) => Some(Job { source: path.clone(), input: Input::Assembly }),
+        Operand::Linker(_) => None,
+    };
+    Ok(flags.operands.iter().filter_map(job).collect())
+}
+
+fn link(jobs: &[Job], builder: &Builder, flags: &Flags) -> Result<()> {
+    let program = flags.output.as_deref().unwrap_or(Path::new("a.out"));
+    let scratch = tempfile::tempdir()?;
+    let objects: Vec<_> = (0..jobs.len()).map(|index| scratch.path().join(format!("{index}.o"))).collect();
+    jobs.iter().try_for_each(|job| job.write_dependencies(program, builder, flags))?;
+    let compile = |(job, object): (&Job, _)| run_tool(job.command(builder)?.args(["-c", "-o"]).arg(object));
+    jobs.par_iter().zip(&objects).try_for_each(compile)?;
+
+    let mut objects = objects.into_iter();
+    let input = |operand: &Operand| match operand {
+        Operand::Linker(word) => Some(word.clone()),
+        Operand::C(_) | Operand::Assembly(_) => objects.next().map(OsString::from),
+    };
+    let inputs: Vec<_> = flags.operands.iter().filter_map(input).collect();
+    run_tool(builder.link_command(&inputs, Linkage::Static)?.arg("-o").arg(program))
+}
+
+fn preprocess(builder: &Builder, flags: &Flags) -> Result<()> {
+    let mut command = builder.original_command()?;
+    command.arg("-E").args(&flags.dependencies);
+    for operand in &flags.operands {
+        match operand {
+            Operand::C(path) => command.args(["-x", "c"]).arg(path).args(["-x", "none"]),
+            Operand::Assembly(path) => command.arg(path),
+            Operand::Linker(word) => command.arg(word),
+        };
+    }
+    if let Some(output) = &flags.output {
+        command.arg("-o").arg(output);
+    }
+    run_tool(&mut command)
+}
+
+/// Build systems ask questions such as `-dumpversion`, which the system's compiler answers.
+fn answer_query(flags: &Flags) -> Result<()> {
+    let is_query =
+        |flag: &OsString| ["-v", "-dump", "-print"].iter().any(|start| flag.to_string_lossy().starts_with(start));
+    if !flags.compiler.iter().any(is_query) {
+        bad_usage("cc", "no input files");
+    }
+    run_tool(SystemCc::find()?.command().args(&flags.dialect).args(&flags.compiler))
+}

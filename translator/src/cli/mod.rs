@@ -1,0 +1,38 @@
+//! The commands, one file each, and their exit statuses.
+
+mod args;
+mod cc;
+mod check;
+mod devices;
+mod explain;
+mod run;
+mod session;
+mod translate;
+
+use std::io;
+use std::process::ExitCode;
+
+use args::Command;
+
+/// The input has errors, which have been reported.
+#[derive(Debug, thiserror::Error)]
+#[error("the input has errors")]
+struct Rejected;
+
+pub fn main() -> ExitCode {
+    let (command, flags) = args::parse();
+    let outcome = match command {
+        Command::Translate(arguments) => translate::translate(&arguments, &flags),
+        Command::Check(arguments) => check::check(&arguments, &flags),
+        Command::Run(arguments) => run::run(&arguments, flags),
+        Command::Cc(arguments) => cc::cc(arguments, &flags),
+        Command::Explain { code } => explain::explain(code.as_deref()),
+        Command::Devices => devices::devices(),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let reader_left = error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe);
+    if !reader_left && !error.is::<Rejected>() {
+        eprintln!("accport: error: {error:#}");
+    }
+    ExitCode::FAILURE
+}

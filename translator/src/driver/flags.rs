@@ -1,0 +1,203 @@
+//! gcc's command line, sorted by who needs each flag: the translator, the compiler or the linker.
+
+use std::collections::VecDeque;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::{Cache, SystemCc};
+use crate::preprocess::{self, MacroOption};
+
+#[derive(Debug, Default)]
+pub struct Flags {
+    /// `-D`, `-U`, `-I`, `-iquote` and `-include`.
+    pub preprocess: preprocess::Options,
+    /// The same, as they were written.
+    pub preprocessor: Vec<OsString>,
+    /// Flags that may change the predefined macros or the system's search path.
+    pub dialect: Vec<OsString>,
+    /// The rest of what the compiler takes, such as `-O2` and `-Wall`.
+    pub compiler: Vec<OsString>,
+    /// `-MD` and its relatives.
+    pub dependencies: Vec<OsString>,
+    /// In the order in which they are linked.
+    pub operands: Vec<Operand>,
+    pub output: Option<PathBuf>,
+    pub stage: Stage,
+    /// `-Minfo` was given.
+    pub wants_remarks: bool,
+    /// Other compilers' flags that have no effect here.
+    pub ignored: Vec<String>,
+    /// `-x c` is in force.
+    reads_c: bool,
+}
+
+#[derive(Debug, Clone)]
+pub enum Operand {
+    C(PathBuf),
+    Assembly(PathBuf),
+    /// An object, a library or a flag.
+    Linker(OsString),
+}
+
+/// Where compilation stops. The earliest stage that is named wins.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Preprocess,
+    Syntax,
+    Assembly,
+    Object,
+    #[default]
+    Program,
+}
+
+/// Flags whose value is joined to them, or is the next word.
+const WITH_VALUE: &[&str] = &[
+    "-D",
+    "-U",
+    "-I",
+    "-L",
+    "-l",
+    "-o",
+    "-x",
+    "-iquote",
+    "-include",
+    "-imacros",
+    "-isystem",
+    "-idirafter",
+    "-MF",
+    "-MT",
+    "-MQ",
+];
+/// Flags that need the next word, and that we only pass on.
+const PAIRS: &[&str] = &["-Xlinker", "-z", "-u", "-T", "-Xassembler", "-isysroot", "--sysroot", "--param", "-B", "-tp"];
+const LINKER: &[&str] = &["-shared", "-static", "-rdynamic", "-pie", "-no-pie", "-s", "-nostdlib", "-nostartfiles"];
+/// The beginnings of NVIDIA's and Cray's flags. All of NVIDIA's `-M` flags but `-Minfo` are among them too.
+const VENDOR: &[&str] = &["-tp=", "-cuda", "-K", "-noacc", "-static-nvidia", "-Bstatic_pgi", "-nomp", "-hacc"];
+
+impl Flags {
+    pub fn parse(words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Self> {
+        let mut words: VecDeque<OsString> = words.into_iter().map(Into::into).collect();
+        let mut flags = Flags::default();
+        while let Some(word) = words.pop_front() {
+            flags.take(word, &mut words)?;
+        }
+        Ok(flags)
+    }
+
+    /// Takes in one flag or operand, and its value from `rest` if it has one.
+    pub fn take(&mut self, word: OsString, rest: &mut VecDeque<OsString>) -> Result<()> {
+        let text = word.to_string_lossy().into_owned();
+        let mut next = || rest.pop_front().with_context(|| format!("`{text}` needs a value"));
+        if let Some(&name) = WITH_VALUE.iter().find(|name| text.starts_with(**name)) {
+            let joined = OsStr::from_bytes(&word.as_bytes()[name.len()..]);
+            self.take_value(name, if joined.is_empty() { next()? } else { joined.into() })?;
+        } else if PAIRS.contains(&text.as_str()) {
+            self.take_pair(&text, next()?);
+        } else if text.starts_with("-Wp,-D") || text.starts_with("-Wp,-U") || text.starts_with("-Wp,-I") {
+            text.split(',').skip(1).collect::<Vec<_>>().into_iter().rev().for_each(|flag| rest.push_front(flag.into()));
+        } else if text.starts_with('-') && text != "-" {
+            self.take_switch(&text, word);
+        } else {
+            self.operands.push(match Path::new(&word).extension().and_then(OsStr::to_str) {
+                _ if self.reads_c || text == "-" => Operand::C(word.into()),
+                Some("c" | "i" | "cpp" | "cc" | "cxx" | "C") => Operand::C(word.into()),
+                Some("s" | "S") => Operand::Assembly(word.into()),
+                _ => Operand::Linker(word),
+            });
+        }
+        Ok(())
+    }
+
+    /// The translator's options under these flags, with the macros and the search path of the system's compiler.
+    pub fn options(&self, cc: &SystemCc, cache: &Cache) -> Result<crate::Options> {
+        let (predefined, system_dirs) = cc.environment(&self.dialect, cache)?;
+        let working_directory = std::env::current_dir().context("cannot find the working directory")?;
+        let link_flag = |flag: &OsString| match flag.to_string_lossy().strip_prefix("-L") {
+            Some(folder) => format!("-L{}", working_directory.join(folder).display()),
+            None => flag.to_string_lossy().into_owned(),
+        };
+        Ok(crate::Options {
+            preprocess: preprocess::Options { predefined, system_dirs, ..self.preprocess.clone() },
+            dialect_flags: self.dialect.iter().map(|flag| flag.to_string_lossy().into_owned()).collect(),
+            link_flags: self.linker_operands().map(link_flag).collect(),
+            working_directory,
+            ..crate::Options::default()
+        })
+    }
+
+    pub fn linker_operands(&self) -> impl Iterator<Item = &OsString> {
+        self.operands.iter().filter_map(|operand| match operand {
+            Operand::Linker(word) => Some(word),
+            Operand::C(_) | Operand::Assembly(_) => None,
+        })
+    }
+
+    fn take_value(&mut self, name: &str, value: OsString) -> Result<()> {
+        let joined = OsString::from_iter([name.as_ref(), value.as_os_str()]);
+        let text = value.to_string_lossy().into_owned();
+        if ["-D", "-U", "-I", "-iquote", "-include", "-imacros"].contains(&name) {
+            self.preprocessor.push(joined.clone());
+        }
+        match name {
+            "-D" => self.preprocess.macros.push(MacroOption::Define(text)),
+            "-U" => self.preprocess.macros.push(MacroOption::Undefine(text)),
+            "-I" => self.preprocess.include_dirs.push(value.into()),
+            "-iquote" => self.preprocess.quote_dirs.push(value.into()),
+            "-include" | "-imacros" => self.preprocess.forced_includes.push(value.into()),
+            "-isystem" | "-idirafter" => {
+                self.dialect.push(OsString::from_iter([name.as_ref(), std::path::absolute(value)?.as_os_str()]));
+            }
+            "-L" | "-l" => self.operands.push(Operand::Linker(joined)),
+            "-o" => self.output = Some(value.into()),
+            "-x" if text == "c" || text == "none" => self.reads_c = text == "c",
+            "-x" => bail!("accport compiles C, not `-x {text}`"),
+            _ => self.dependencies.push(joined),
+        }
+        Ok(())
+    }
+
+    fn take_pair(&mut self, name: &str, value: OsString) {
+        match name {
+            "-tp" => self.ignored.push(format!("{name} {}", value.display())),
+            "-Xlinker" | "-z" | "-u" | "-T" => self.operands.extend([name.into(), value].map(Operand::Linker)),
+            "-isysroot" | "--sysroot" => self.dialect.extend([name.into(), value]),
+            _ => self.compiler.extend([name.into(), value]),
+        }
+    }
+
+    fn take_switch(&mut self, text: &str, word: OsString) {
+        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
+        let name = text.split('=').next().unwrap_or(text);
+        match name {
+            "-E" => self.stage = Stage::Preprocess,
+            "-fsyntax-only" => self.stage = self.stage.min(Stage::Syntax),
+            "-S" => self.stage = self.stage.min(Stage::Assembly),
+            "-c" => self.stage = self.stage.min(Stage::Object),
+            "-M" | "-MM" => {
+                self.stage = Stage::Preprocess;
+                self.dependencies.push(word);
+            }
+            "-MD" | "-MMD" | "-MP" | "-MG" => self.dependencies.push(word),
+            "-Minfo" => self.wants_remarks = true,
+            // The device has its own memory, so a program that counts on these must be told.
+            "-ta" | "-gpu" if text.contains("managed") || text.contains("unified") => self.ignored.push(text.into()),
+            "-acc" | "-ta" | "-gpu" => {}
+            "-fast" | "-fastsse" => self.compiler.push("-O3".into()),
+            "-gopt" => self.compiler.push("-g".into()),
+            "-mp" => self.dialect.push("-fopenmp".into()),
+            "-c89" | "-c99" | "-c11" | "-c17" => self.dialect.push(format!("-std=gnu{}", &name[2..]).into()),
+            _ if starts(&["-fopenacc", "-foffload"]) => {}
+            _ if starts(&["-M"]) || starts(VENDOR) => self.ignored.push(text.into()),
+            _ if starts(&["-Wl,", "-static-", "-fuse-ld"]) || LINKER.contains(&name) => {
+                self.operands.push(Operand::Linker(word));
+            }
+            _ if starts(&["-f", "-m", "-std=", "-ansi", "-pthread", "-nostdinc", "--sysroot="]) => {
+                self.dialect.push(word);
+            }
+            _ => self.compiler.push(word),
+        }
+    }
+}

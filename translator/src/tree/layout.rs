@@ -1,0 +1,178 @@
+//! Gives each of the user's files a place in the port, such that every `#include` finds what it found before.
+//!
+//! An `#include` starts from an anchor: an input's folder or one on the search path. The anchor's reach is the lowest
+//! folder that holds everything that such includes pass through, `..` steps too. The port mirrors the lowest folder
+//! that holds all the reaches. Only absolute search folders outside it, such as an installed library's, are set apart
+//! under `external`, so that they do not drag the root up to `/`.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::{Component, Path, PathBuf};
+
+use crate::Options;
+use crate::preprocess::MacroOption;
+
+#[derive(Debug, Clone)]
+pub struct Layout {
+    working_directory: PathBuf,
+    /// Absolute folders and their places. The first is the root.
+    mirrors: Vec<(PathBuf, PathBuf)>,
+    /// Folders that a `..` steps out of. They must exist even if they hold no file.
+    stepping_stones: BTreeSet<PathBuf>,
+    /// `-iquote`, `-I` and `-include`, each with a place.
+    search: Vec<(&'static str, PathBuf)>,
+    macros: Vec<MacroOption>,
+}
+
+impl Layout {
+    /// `headers` are the user's, named as the preprocessor found them.
+    pub fn new(inputs: &[&Path], headers: &[&Path], options: &Options) -> Self {
+        let paths = &options.preprocess;
+        let mut layout = Layout {
+            working_directory: options.working_directory.clone(),
+            mirrors: Vec::new(),
+            stepping_stones: BTreeSet::new(),
+            search: Vec::new(),
+            macros: paths.macros.clone(),
+        };
+        let search_folders = paths.quote_dirs.iter().chain(&paths.include_dirs).map(PathBuf::as_path);
+        let anchors: Vec<&Path> = (inputs.iter().copied().map(folder_of))
+            .chain(search_folders)
+            .chain(paths.forced_includes.iter().map(|file| folder_of(file)))
+            .collect();
+        let reaches = layout.reaches(&anchors, inputs.len(), headers);
+        layout.choose_mirrors(reaches);
+
+        let searched = [("-iquote", &paths.quote_dirs), ("-I", &paths.include_dirs)];
+        for (flag, folders) in searched {
+            let places: Vec<_> = folders.iter().filter_map(|folder| layout.place(folder)).collect();
+            layout.search.extend(places.into_iter().map(|place| (flag, place)));
+        }
+        for file in &paths.forced_includes {
+            let place = layout.place(file).filter(|_| headers.contains(&file.as_path()));
+            layout.search.push(("-include", place.unwrap_or_else(|| file.clone())));
+        }
+        layout
+    }
+
+    /// Where a file or folder of the user's stands in the port. Every input has a place.
+    pub fn place(&self, path: &Path) -> Option<PathBuf> {
+        let path = self.absolute(path);
+        self.mirrors.iter().find_map(|(folder, place)| Some(place.join(path.strip_prefix(folder).ok()?)))
+    }
+
+    /// The folders that the port needs besides those that hold its files.
+    pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
+        self.stepping_stones.iter().filter_map(|folder| self.place(folder))
+    }
+
+    /// The preprocessor flags, one word each, that compile the port when it stands in the folder `root`.
+    pub fn compiler_flags(&self, root: &Path) -> Vec<OsString> {
+        let search = self.search.iter().map(|(flag, place)| {
+            let mut word = OsString::from(flag);
+            word.push(root.join(place));
+            word
+        });
+        let macros = self.macros.iter().map(|option| match option {
+            MacroOption::Define(text) => format!("-D{text}").into(),
+            MacroOption::Undefine(name) => format!("-U{name}").into(),
+        });
+        search.chain(macros).collect()
+    }
+
+    /// The reach of each anchor in use, and whether it may be set apart.
+    fn reaches(&mut self, anchors: &[&Path], input_count: usize, headers: &[&Path]) -> Vec<(PathBuf, bool)> {
+        let mut reaches: Vec<_> = anchors[..input_count].iter().map(|anchor| (self.absolute(anchor), false)).collect();
+        for header in headers {
+            let nearest = (anchors.iter())
+                .filter_map(|anchor| Some((anchor, header.strip_prefix(anchor).ok()?)))
+                .filter(|(_, rest)| rest.is_relative())
+                .min_by_key(|(_, rest)| rest.components().count());
+            let Some((anchor, rest)) = nearest else { continue };
+            let mut here = self.absolute(anchor);
+            let mut reach = here.clone();
+            for step in folder_of(rest).components() {
+                if step == Component::ParentDir {
+                    self.stepping_stones.insert(here.clone());
+                }
+                take_step(&mut here, step);
+                reach = common_ancestor(&reach, &here);
+            }
+            reaches.push((reach, anchor.is_absolute() && !anchors[..input_count].contains(anchor)));
+        }
+        reaches
+    }
+
+    fn choose_mirrors(&mut self, reaches: Vec<(PathBuf, bool)>) {
+        let mut root = reaches.first().map_or_else(|| self.working_directory.clone(), |(reach, _)| reach.clone());
+        let mut apart = BTreeSet::new();
+        for (reach, may_stand_apart) in reaches {
+            if may_stand_apart {
+                apart.insert(reach);
+            } else {
+                root = common_ancestor(&root, &reach);
+            }
+        }
+        let root = apart.iter().find(|reach| root.starts_with(reach)).unwrap_or(&root).clone();
+        self.mirrors.push((root, PathBuf::new()));
+        // A folder sorts before those inside it, which it then covers.
+        for reach in apart {
+            if self.place(&reach).is_none() {
+                self.mirrors.push((reach, Path::new("external").join(self.mirrors.len().to_string())));
+            }
+        }
+    }
+
+    /// Resolves `..` by name. That is exact inside the port, which has no symbolic links.
+    fn absolute(&self, path: &Path) -> PathBuf {
+        let mut absolute = PathBuf::new();
+        for step in self.working_directory.join(path).components() {
+            take_step(&mut absolute, step);
+        }
+        absolute
+    }
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
+}
+
+fn take_step(path: &mut PathBuf, step: Component) {
+    match step {
+        Component::CurDir => {}
+        Component::ParentDir => _ = path.pop(),
+        _ => path.push(step),
+    }
+}
+
+fn common_ancestor(a: &Path, b: &Path) -> PathBuf {
+    a.components().zip(b.components()).take_while(|(a, b)| a == b).map(|(a, _)| a).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The places of the input and then of each header, from the working directory `/solver`.
+    fn places(input: &str, include_dirs: &[&str], headers: &[&str]) -> Vec<String> {
+        let mut options = Options { working_directory: "/solver".into(), ..Options::default() };
+        options.preprocess.include_dirs = include_dirs.iter().map(PathBuf::from).collect();
+        let paths: Vec<_> = [&input].into_iter().chain(headers).map(Path::new).collect();
+        let layout = Layout::new(&paths[..1], &paths[1..], &options);
+        paths.iter().map(|path| layout.place(path).unwrap().display().to_string()).collect()
+    }
+
+    #[test]
+    fn the_root_is_as_low_as_the_includes_allow() {
+        assert_eq!(places("../far/a.c", &["unused"], &["../far/a.h"]), ["a.c", "a.h"]);
+        assert_eq!(places("src/a.c", &[], &["src/../a.h"]), ["src/a.c", "a.h"]);
+        assert_eq!(places("src/a.c", &[], &["src/../src/a.h"]), ["src/a.c", "src/a.h"]);
+        assert_eq!(places("a.c", &["../inc"], &["../inc/a.h"]), ["solver/a.c", "inc/a.h"]);
+    }
+
+    #[test]
+    fn installed_headers_stand_apart() {
+        assert_eq!(places("a.c", &["/opt/mpi"], &["/opt/mpi/sub/mpi.h"]), ["a.c", "external/1/sub/mpi.h"]);
+        assert_eq!(places("/p/src/a.c", &["/p"], &["/p/lib/a.h"]), ["src/a.c", "lib/a.h"]);
+    }
+}
