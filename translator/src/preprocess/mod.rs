@@ -1,12 +1,35 @@
 //! The C preprocessor, which remembers where each token came from.
+//!
+//! Beside the tokens it keeps a tree of the regions that made them (included files, macro expansions and substituted
+//! arguments; see `origin`), and an outline of the preprocessor lines in the user's files (see `outline`).
 
+mod builtin;
 pub mod codes;
+mod condition;
+mod conditional;
+mod definition;
+mod directive;
+mod expand;
+mod include;
+pub(crate) mod lex;
+pub(crate) mod origin;
+pub(crate) mod outline;
+mod pragma;
+mod state;
+mod substitute;
+pub(crate) mod token;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::diagnostic::Diagnostic;
-use crate::source::{Location, SourceFile};
+use crate::source::SourceFile;
+use origin::{Region, RegionId};
+use outline::Inclusion;
+use token::{Extent, Symbols, Token};
+
+/// The value of `_OPENACC`: version 3.3.
+pub const OPENACC_VERSION: &str = "202211";
 
 /// The library reads files only through this.
 pub trait FileReader: Sync {
@@ -71,8 +94,18 @@ pub enum TokenKind {
 }
 
 /// A file's tokens after preprocessing.
-#[derive(Debug)]
-pub struct Preprocessed {}
+#[derive(Debug, Default)]
+pub struct Preprocessed {
+    files: Vec<Arc<SourceFile>>,
+    symbols: Symbols,
+    tokens: Vec<Token>,
+    /// The innermost region of each token.
+    owners: Vec<RegionId>,
+    regions: Vec<Region>,
+    inclusions: Vec<Inclusion>,
+    /// Argument text that one of the user's macros stringizes or pastes.
+    quoted: Vec<Extent>,
+}
 
 /// Preprocesses `bytes`, the content of the file at `path`. `_OPENACC` and `<openacc.h>` are provided.
 pub fn preprocess(
@@ -82,51 +115,49 @@ pub fn preprocess(
     reader: &dyn FileReader,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Preprocessed {
-    todo!()
+    let main = SourceFile { path: path.to_owned(), bytes, is_system: false };
+    state::Preprocessor::new(main, options, reader, diagnostics).run()
 }
 
 impl Preprocessed {
-    /// The main file, then every file that it includes.
+    /// The main file, then every file that it includes, but for the built-in `<openacc.h>`.
     pub fn files(&self) -> &[Arc<SourceFile>] {
-        todo!()
+        &self.files
     }
 
     pub fn token_count(&self) -> u32 {
-        todo!()
+        self.tokens.len() as u32
     }
 
     pub fn kind(&self, token: u32) -> TokenKind {
-        todo!()
+        self.tokens[token as usize].kind
     }
 
     pub fn token(&self, token: u32) -> &[u8] {
-        todo!()
+        self.symbols.text(self.tokens[token as usize].symbol)
     }
 
     /// True if the token stands in a system header, and not just in one of its macros that the user invoked.
     pub fn is_system(&self, token: u32) -> bool {
-        todo!()
-    }
-
-    /// Where the user sees these tokens: their own text, or else the macro invocations that make them.
-    pub fn locate(&self, span: Span) -> Location {
-        todo!()
-    }
-
-    /// The text that expands to exactly these tokens, if there is one: plain text, whole macro invocations, or a part
-    /// of one macro argument. Parentheses that a macro puts around the whole span do not count: with
-    /// `#define N (4 + 1)`, the span of `4 + 1` is spelt `N`.
-    pub fn spelling(&self, span: Span) -> Option<Location> {
-        todo!()
-    }
-
-    /// The span for a message: its spelling, or else its tokens, on one line.
-    pub fn quote(&self, span: Span) -> String {
-        todo!()
+        self.region(self.owners[token as usize]).is_system
     }
 
     /// True if a macro from the user's files or the command line makes any of these tokens.
     pub fn uses_user_macro(&self, span: Span) -> bool {
-        todo!()
+        self.tokens_in(span).iter().any(|token| token.is_from_user_macro)
+    }
+
+    /// The span for a message: its spelling, or else its tokens, on one line.
+    pub fn quote(&self, span: Span) -> String {
+        let text = match self.spelling(span) {
+            Some(location) => lex::on_one_line(location.bytes()),
+            None => self.symbols.join(self.tokens_in(span)),
+        };
+        String::from_utf8_lossy(&text).into_owned()
+    }
+
+    /// None for [`Span::NONE`].
+    pub(crate) fn tokens_in(&self, span: Span) -> &[Token] {
+        self.tokens.get(span.start as usize..span.end as usize).unwrap_or_default()
     }
 }

@@ -3,6 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+
+/// The UTF-8 byte order mark, which may open a file.
+pub const BOM: &[u8] = b"\xEF\xBB\xBF";
+
 #[derive(Debug)]
 pub struct SourceFile {
     /// As it was named on the command line or found by `#include`.
@@ -18,14 +23,30 @@ pub struct Location {
     pub range: std::ops::Range<usize>,
 }
 
+impl SourceFile {
+    /// Where the text starts: after the byte order mark, if there is one.
+    pub fn text_start(&self) -> usize {
+        if self.bytes.starts_with(BOM) { BOM.len() } else { 0 }
+    }
+
+    /// The start of the line that holds `offset`.
+    pub fn line_start(&self, offset: usize) -> usize {
+        self.bytes[..offset].rfind_byte(b'\n').map_or(self.text_start().min(offset), |newline| newline + 1)
+    }
+}
+
 impl Location {
     /// The first line, from 1.
     pub fn line(&self) -> usize {
-        todo!()
+        self.file.bytes[..self.range.start].find_iter(b"\n").count() + 1
     }
 
-    /// The first column, from 1.
+    /// The first column, in characters from 1.
     pub fn column(&self) -> usize {
-        todo!()
+        self.file.bytes[self.file.line_start(self.range.start)..self.range.start].chars().count() + 1
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.file.bytes[self.range.clone()]
     }
 }
