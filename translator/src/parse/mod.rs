@@ -1,10 +1,24 @@
 //! Parses preprocessed C, with lang-c, and its directives into the typed program.
+//!
+//! [`outline`] splits the tokens into top-level items, [`syntax`] has lang-c parse one, and [`typer`] resolves its names
+//! and types, reading each [`directive`] as it gets there.
 
 pub mod codes;
+mod directive;
+mod failure;
+mod limits;
+mod literal;
+mod outline;
+mod suggestion;
+mod syntax;
+mod tokens;
+mod typer;
 
 use std::path::Path;
 
-use crate::diagnostic::Diagnostic;
+use self::tokens::Tokens;
+use self::typer::{Program, Typer};
+use crate::diagnostic::{Diagnostic, has_errors};
 use crate::preprocess::{self, FileReader};
 use crate::program::Unit;
 
@@ -16,9 +30,24 @@ pub fn parse(
     path: &Path,
     bytes: Vec<u8>,
     options: &preprocess::Options,
-    assumptions: &[String],
+    _assumptions: &[String],
     reader: &dyn FileReader,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Unit {
-    todo!()
+    let mut found = Vec::new();
+    let text = preprocess::preprocess(path, bytes, options, reader, &mut found);
+    let tokens = Tokens::new(&text);
+    let mut program = Program::default();
+    if let Some(error) = failure::other_language(&text.files()[0]) {
+        found = vec![error];
+    } else if let Some(bracket) = tokens.unmatched {
+        found.push(failure::unmatched_bracket(&tokens, bracket));
+    } else {
+        let (typed, faults) = Typer::run(&tokens, &outline::items(&tokens), has_errors(&found));
+        program = typed;
+        found.extend(faults);
+    }
+    diagnostics.extend(found);
+    let Program { functions, records, globals, variable_count } = program;
+    Unit { text, functions, records, globals, variable_count }
 }

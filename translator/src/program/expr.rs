@@ -143,6 +143,9 @@ impl BinaryOp {
 }
 
 impl Expr {
+    /// The name of the `Opaque` expression that `assert` becomes. Its operand is the condition.
+    pub const ASSERT: &str = "assert";
+
     pub fn as_var(&self) -> Option<&Var> {
         match &self.kind {
             ExprKind::Var(var) => Some(var),
