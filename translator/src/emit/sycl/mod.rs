@@ -1,6 +1,9 @@
 //! The SYCL port: the user's files with each directive replaced in place.
 
 pub mod codes;
+mod support;
+
+pub use support::SUPPORT_FILES;
 
 use super::rewrite::RewrittenFile;
 use crate::diagnostic::Diagnostic;
