@@ -25,7 +25,7 @@ impl Expr {
             ExprKind::Binary(op, left, right) => match (op, left.int_value()?) {
                 (BinaryOp::And, 0) => 0,
                 (BinaryOp::Or, left) if left != 0 => 1,
-                (_, left) => apply(*op, left, right.int_value()?)?,
+                (_, left) => op.apply(left, right.int_value()?)?,
             },
             ExprKind::Conditional(condition, then, otherwise) => {
                 if condition.int_value()? != 0 { then } else { otherwise }.int_value()?
@@ -38,25 +38,28 @@ impl Expr {
     }
 }
 
-fn apply(op: BinaryOp, left: i128, right: i128) -> Option<i128> {
-    let shift = || u32::try_from(right).ok().filter(|&bits| bits < 64);
-    Some(match op {
-        BinaryOp::Mul => left.wrapping_mul(right),
-        BinaryOp::Div => left.checked_div(right)?,
-        BinaryOp::Rem => left.checked_rem(right)?,
-        BinaryOp::Add => left + right,
-        BinaryOp::Sub => left - right,
-        BinaryOp::Shl => left << shift()?,
-        BinaryOp::Shr => left >> shift()?,
-        BinaryOp::Lt => (left < right).into(),
-        BinaryOp::Gt => (left > right).into(),
-        BinaryOp::Le => (left <= right).into(),
-        BinaryOp::Ge => (left >= right).into(),
-        BinaryOp::Eq => (left == right).into(),
-        BinaryOp::Ne => (left != right).into(),
-        BinaryOp::BitAnd => left & right,
-        BinaryOp::BitXor => left ^ right,
-        BinaryOp::BitOr => left | right,
-        BinaryOp::And | BinaryOp::Or => (right != 0).into(),
-    })
+impl BinaryOp {
+    /// The operation on two integers, before the result wraps to their type.
+    pub fn apply(self, left: i128, right: i128) -> Option<i128> {
+        let shift = || u32::try_from(right).ok().filter(|&bits| bits < 64);
+        Some(match self {
+            BinaryOp::Mul => left.wrapping_mul(right),
+            BinaryOp::Div => left.checked_div(right)?,
+            BinaryOp::Rem => left.checked_rem(right)?,
+            BinaryOp::Add => left + right,
+            BinaryOp::Sub => left - right,
+            BinaryOp::Shl => left << shift()?,
+            BinaryOp::Shr => left >> shift()?,
+            BinaryOp::Lt => (left < right).into(),
+            BinaryOp::Gt => (left > right).into(),
+            BinaryOp::Le => (left <= right).into(),
+            BinaryOp::Ge => (left >= right).into(),
+            BinaryOp::Eq => (left == right).into(),
+            BinaryOp::Ne => (left != right).into(),
+            BinaryOp::BitAnd => left & right,
+            BinaryOp::BitXor => left ^ right,
+            BinaryOp::BitOr => left | right,
+            BinaryOp::And | BinaryOp::Or => (right != 0).into(),
+        })
+    }
 }
