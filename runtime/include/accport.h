@@ -25,7 +25,8 @@ typedef struct accport_site accport_site;
 /* Any other queue is the argument of `async`. A batched site's launches may still be running when it ends. */
 enum { ACCPORT_ASYNC = -1, ACCPORT_SYNC = -2, ACCPORT_BATCHED = -4 };
 
-/* `position` is "file:line", and lasts as long as the site. */
+/* `position` is "file:line". Like every name and position in this header, it is a string literal. The result is null
+ * while the current device type is `host`, and calls that concern data or queues then do nothing. */
 accport_site *accport_begin(const char *position, int queue);
 /* Undoes the site's `accport_map` and frees its scratch memory, and waits if it is synchronous. Null does nothing. */
 void accport_end(accport_site **site);

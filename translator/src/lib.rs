@@ -27,7 +27,6 @@ pub mod parse;
 pub mod plan;
 pub mod preprocess;
 pub mod program;
-pub mod runtime_api;
 pub mod schedule;
 pub mod source;
 pub mod tree;

@@ -35,7 +35,7 @@ fn missing(error: anyhow::Error) -> String {
 }
 
 fn wgpu_devices() -> Vec<String> {
-    let devices = accport::runtime_api::devices();
+    let devices = accport_runtime::devices();
     let mut lines: Vec<_> = (devices.iter().enumerate())
         .map(|(number, device)| {
             let problem = device.problem.as_ref().map(|problem| format!("\n     unusable: {problem}"));

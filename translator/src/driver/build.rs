@@ -140,7 +140,7 @@ impl<'a> Builder<'a> {
             }
         }
         let mut command = self.link_command(&inputs, Linkage::Shared)?;
-        let key = Key::new("program").command(&command).bytes(crate::runtime_api::FINGERPRINT);
+        let key = Key::new("program").command(&command).bytes(accport_runtime::FINGERPRINT);
         let link = |program: &Path| run_aside(command.arg("-o").arg(program));
         // Only the linker knows which files the user's libraries are, and whether they have changed.
         if self.flags.linker_operands().all(|word| word == "-lm") {

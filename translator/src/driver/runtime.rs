@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::runtime_api::{ACCPORT_H, FINGERPRINT, FINGERPRINT_MARK, OPENACC_H, SOURCES};
+use accport_runtime::{ACCPORT_H, FINGERPRINT, FINGERPRINT_MARK, OPENACC_H, SOURCES};
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 

@@ -20,7 +20,7 @@ impl SyclCompiler {
                 .ok()
                 .with_context(|| format!("ACCPORT_SYCL_CXX is `{}`, which is not a program", name.display()))?,
             None => (["icpx", "acpp"].map(PathBuf::from).into_iter())
-                .chain(crate::runtime_api::tools_directory().map(|tools| tools.join("bin/icpx")))
+                .chain(accport_runtime::tools_directory().map(|tools| tools.join("bin/icpx")))
                 .find_map(|name| which::which(name).ok())
                 .context(
                     "no SYCL compiler found; put `icpx` (DPC++) or `acpp` (AdaptiveCpp) on PATH, set \
