@@ -5,7 +5,7 @@ pub mod human;
 pub mod machine;
 pub mod pages;
 
-use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use crate::source::Location;
 
@@ -65,12 +65,10 @@ pub fn has_errors(diagnostics: &[Diagnostic]) -> bool {
 
 /// Orders by file and place, and drops the repeats that come of a header or a macro being read twice.
 pub fn sort(diagnostics: &mut Vec<Diagnostic>) {
-    fn key(diagnostic: &Diagnostic) -> impl Ord {
-        let Diagnostic { severity, code, message, location, .. } = diagnostic;
-        (&location.file.path, location.range.start, Reverse(*severity), code.name, message)
-    }
-    diagnostics.sort_by(|a, b| key(a).cmp(&key(b)));
-    diagnostics.dedup_by(|a, b| key(a) == key(b));
+    let place = |found: &Diagnostic| (found.location.file.path.clone(), found.location.range.start);
+    let mut seen = HashSet::new();
+    diagnostics.retain(|found| seen.insert((place(found), found.code.name, found.message.clone())));
+    diagnostics.sort_by_cached_key(place);
 }
 
 impl Severity {
