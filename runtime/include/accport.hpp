@@ -24,4 +24,9 @@
 
 ACC_HIDDEN_MACROS(pop_macro)
 
+// The -D flags of the translation, which SYCL's own headers must not see.
+#ifdef ACCPORT_MACROS
+#include "accport_macros.h"
+#endif
+
 #endif

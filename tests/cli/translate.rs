@@ -48,7 +48,7 @@ fn edited_files_are_kept_unless_forced() {
     let folder = Folder::with(&[("a.c", SUM)]);
     folder.succeeds("accport translate --to sycl a.c -o port");
     folder.succeeds("accport translate --to sycl a.c -o port -DN=7");
-    assert_contains(&folder.read("port/CMakeLists.txt"), "-DN=7");
+    assert_contains(&folder.read("port/accport_macros.h"), "#define N 7");
 
     folder.write("port/a.cpp", "mine");
     assert_contains(&folder.command("accport translate --to sycl a.c -o port").exits(1).stderr, "--force");

@@ -103,7 +103,7 @@ impl Code {
 impl Diagnostic {
     /// True for the remarks that are shown only on request. What was assumed about a bare loop is always shown.
     pub fn is_optional(&self) -> bool {
-        self.severity == Severity::Remark && self.code.name != "bare-loop"
+        self.severity == Severity::Remark && self.code.name != crate::parse::codes::BARE_LOOP.name
     }
 
     pub fn label(mut self, text: impl Into<String>) -> Self {

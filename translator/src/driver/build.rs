@@ -15,7 +15,7 @@ use super::cache::{Cache, Key};
 use super::output::{identity, write_sources};
 use super::{Flags, Operand, SyclCompiler, SystemCc, run_aside, runtime};
 use crate::Target;
-use crate::tree::{OPENACC_FLAG, Origin, Tree};
+use crate::tree::{Tree, macros, openacc_flag};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Backend {
@@ -70,28 +70,26 @@ impl<'a> Builder<'a> {
     /// The command that compiles the port of one source, but for its stage and its output.
     pub fn port_command(&self, tree: &Tree, source: &Path) -> Result<Command> {
         let unit = &tree.units[0];
-        let sources = tree.files.iter().filter(|(_, file)| file.origin != Origin::Generated);
         let key = tree.layout.folders().fold(Key::new("port"), Key::path);
-        let key = sources.fold(key, |key, (place, file)| key.path(place).bytes(&file.bytes));
+        let key = tree.files.iter().fold(key, |key, (place, file)| key.path(place).bytes(&file.bytes));
         let root = self.cache.entry(&key, |folder| write_sources(tree, folder))?;
         let main = root.join(&unit.path);
 
-        let mut command = match self.sycl.as_ref().filter(|_| unit.is_ported) {
-            Some(sycl) => {
-                let mut command = self.cxx_command(sycl);
-                command.arg(OPENACC_FLAG).arg("-idirafter").arg(&root);
-                command
+        let mut command;
+        if let Some(sycl) = self.sycl.as_ref().filter(|_| unit.is_ported) {
+            command = self.cxx_command(sycl);
+            command.arg(openacc_flag()).args(macros::cxx_flags(&tree.layout, &root)).arg("-idirafter").arg(&root);
+        } else {
+            command = self.c_command()?;
+            if unit.is_ported && !self.flags.preprocess.forced_includes.is_empty() {
+                // A ported header that is forced in comes before the main file's own `#include`.
+                command.args(["-include", "accport.h"]);
             }
-            None => self.c_command()?,
-        };
+            command.args(tree.layout.compiler_flags(&root));
+        }
         if self.strict_fp {
             command.arg("-ffp-contract=off");
         }
-        if self.sycl.is_none() && !self.flags.preprocess.forced_includes.is_empty() {
-            // A ported header that is forced in comes before the main file's own `#include`.
-            command.args(["-include", "accport.h"]);
-        }
-        command.args(tree.layout.compiler_flags(&root));
         // The compiler's own macros may lead it to headers that the translator never read.
         let search = &self.flags.preprocess;
         let beside = source.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -180,7 +178,7 @@ impl<'a> Builder<'a> {
     fn c_command(&self) -> Result<Command> {
         let mut command = self.cc.command();
         command.args(&self.flags.dialect).args(&self.flags.compiler);
-        command.arg(OPENACC_FLAG).arg("-isystem").arg(runtime::include_folder(self.cache)?);
+        command.arg(openacc_flag()).arg("-isystem").arg(runtime::include_folder(self.cache)?);
         Ok(command)
     }
 

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use crate::tree::{Origin, Tree};
+use crate::tree::Tree;
 
 /// Holds the hash of each file as it was written, which tells our files from the user's.
 const MANIFEST: &str = ".accport-files.json";
@@ -58,11 +58,10 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
     replace().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Writes what a compiler needs of a port into a folder that nobody else sees yet.
+/// Writes a port into a folder that nobody else sees yet.
 pub(super) fn write_sources(tree: &Tree, folder: &Path) -> Result<()> {
     create_folders(tree, folder)?;
-    let sources = tree.files.iter().filter(|(_, file)| file.origin != Origin::Generated);
-    write_files(folder, sources.map(|(place, file)| (place, &file.bytes)))
+    write_files(folder, tree.files.iter().map(|(place, file)| (place, &file.bytes)))
 }
 
 pub(super) fn write_files(

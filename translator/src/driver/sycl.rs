@@ -44,7 +44,7 @@ impl SyclCompiler {
         }
         if self.is_named("icpx") {
             // By default icpx reorders floating-point arithmetic and replaces the C library's math functions.
-            command.args(["-fp-model=precise", "-no-intel-lib"]);
+            command.args(["-fp-model=precise", "-no-intel-lib", "-Wno-vla-cxx-extension"]);
         }
         if self.conda_prefix().is_some() {
             // Conda's compilers bring an old C library, but the program's C files and libraries use the system's.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{OPENACC_FLAG, Tree, TreeUnit, identifier};
+use super::{Tree, TreeUnit, identifier, macros, openacc_flag};
 use crate::Options;
 
 /// Stands for the port's folder until a word has been escaped. No path or flag can hold a NUL.
@@ -15,9 +15,12 @@ pub fn project(tree: &Tree, options: &Options) -> String {
     if options.schedule.strict_fp {
         lines.push("add_compile_options(-ffp-contract=off)".into());
     }
-    let preprocessor = tree.layout.compiler_flags(Path::new(ROOT));
-    let flags = [OPENACC_FLAG.into()].into_iter().chain(preprocessor.iter().map(|flag| flag.to_string_lossy()));
+    let preprocessor = macros::cxx_flags(&tree.layout, Path::new(ROOT));
+    let flags = [openacc_flag().into()].into_iter().chain(preprocessor.iter().map(|flag| flag.to_string_lossy()));
     lines.push(command("add_compile_options", flags));
+    if tree.files.contains_key(Path::new(macros::HEADER)) {
+        lines.push(format!("add_compile_options(\"$<$<COMPILE_LANGUAGE:C>:-include{}>\")", macros::HEADER));
+    }
     let (standards, dialect): (Vec<_>, Vec<_>) =
         options.dialect_flags.iter().partition(|flag| flag.starts_with("-std=") || *flag == "-ansi");
     if !dialect.is_empty() {

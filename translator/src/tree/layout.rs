@@ -19,9 +19,25 @@ pub struct Layout {
     mirrors: Vec<(PathBuf, PathBuf)>,
     /// Folders that a `..` steps out of. They must exist even if they hold no file.
     stepping_stones: BTreeSet<PathBuf>,
-    /// `-iquote`, `-I` and `-include`, each with a place.
+    /// `-iquote` and `-I`, each with a place.
     search: Vec<(&'static str, PathBuf)>,
-    macros: Vec<MacroOption>,
+    pub(super) forced_includes: Vec<ForcedInclude>,
+    pub(super) macros: Vec<MacroOption>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum ForcedInclude {
+    Place(PathBuf),
+    System(PathBuf),
+}
+
+impl ForcedInclude {
+    pub(super) fn path(&self, root: &Path) -> PathBuf {
+        match self {
+            ForcedInclude::Place(place) => root.join(place),
+            ForcedInclude::System(name) => name.clone(),
+        }
+    }
 }
 
 impl Layout {
@@ -33,6 +49,7 @@ impl Layout {
             mirrors: Vec::new(),
             stepping_stones: BTreeSet::new(),
             search: Vec::new(),
+            forced_includes: Vec::new(),
             macros: paths.macros.clone(),
         };
         let search_folders = paths.quote_dirs.iter().chain(&paths.include_dirs).map(PathBuf::as_path);
@@ -49,8 +66,11 @@ impl Layout {
             layout.search.extend(places.into_iter().map(|place| (flag, place)));
         }
         for file in &paths.forced_includes {
-            let place = layout.place(file).filter(|_| headers.contains(&file.as_path()));
-            layout.search.push(("-include", place.unwrap_or_else(|| file.clone())));
+            let found = headers.iter().find(|header| header == &file).or(headers.iter().find(|it| it.ends_with(file)));
+            let place = found.and_then(|header| layout.place(header));
+            layout
+                .forced_includes
+                .push(place.map_or_else(|| ForcedInclude::System(file.clone()), ForcedInclude::Place));
         }
         layout
     }
@@ -68,16 +88,14 @@ impl Layout {
 
     /// The preprocessor flags, one word each, that compile the port when it stands in the folder `root`.
     pub fn compiler_flags(&self, root: &Path) -> Vec<OsString> {
-        let search = self.search.iter().map(|(flag, place)| {
-            let mut word = OsString::from(flag);
-            word.push(root.join(place));
-            word
-        });
-        let macros = self.macros.iter().map(|option| match option {
-            MacroOption::Define(text) => format!("-D{text}").into(),
-            MacroOption::Undefine(name) => format!("-U{name}").into(),
-        });
-        search.chain(macros).collect()
+        let mut flags = self.search_flags(root);
+        flags.extend(self.macros.iter().map(super::macros::flag));
+        flags.extend(self.forced_includes.iter().map(|file| joined("-include", &file.path(root))));
+        flags
+    }
+
+    pub(super) fn search_flags(&self, root: &Path) -> Vec<OsString> {
+        self.search.iter().map(|(flag, place)| joined(flag, &root.join(place))).collect()
     }
 
     /// The reach of each anchor in use, and whether it may be set apart.
@@ -131,6 +149,10 @@ impl Layout {
         }
         absolute
     }
+}
+
+fn joined(flag: &str, path: &Path) -> OsString {
+    OsString::from_iter([flag.as_ref(), path.as_os_str()])
 }
 
 fn folder_of(file: &Path) -> &Path {

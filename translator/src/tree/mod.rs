@@ -3,6 +3,7 @@
 mod cmake;
 pub mod codes;
 mod layout;
+pub mod macros;
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -16,12 +17,10 @@ pub use layout::Layout;
 use crate::diagnostic::Diagnostic;
 use crate::emit::rewrite::RewrittenFile;
 use crate::plan::Plan;
+use crate::preprocess::OPENACC_VERSION;
 use crate::program::Unit;
 use crate::source::Location;
 use crate::{Options, Target, emit};
-
-/// The value of `_OPENACC` for the compilers that build a port.
-pub const OPENACC_FLAG: &str = "-D_OPENACC=202211";
 
 /// The path that stands for standard input.
 pub const STDIN: &str = "<stdin>";
@@ -120,6 +119,11 @@ impl Tree {
     }
 }
 
+/// Defines `_OPENACC` for a compiler that builds a port.
+pub fn openacc_flag() -> String {
+    format!("-D_OPENACC={OPENACC_VERSION}")
+}
+
 pub(crate) fn assemble(
     planned: &[(Unit, Plan)],
     target: Target,
@@ -130,6 +134,12 @@ pub(crate) fn assemble(
     match target {
         Target::Sycl => {
             port_each(&mut tree, planned, emit::sycl::port, "cpp", diagnostics);
+            for (name, text) in emit::sycl::SUPPORT_FILES {
+                tree.add(name, *text, Origin::Support);
+            }
+            if let Some(header) = macros::header(&tree.layout) {
+                tree.add(macros::HEADER, header, Origin::Generated);
+            }
             tree.add("CMakeLists.txt", cmake::project(&tree, options), Origin::Generated);
         }
         Target::HostC => port_each(&mut tree, planned, emit::host_c::port, "c", diagnostics),

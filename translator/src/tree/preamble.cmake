@@ -20,7 +20,7 @@ if(NOT sycl_compiler MATCHES "^acpp")
 endif()
 if(sycl_compiler MATCHES "^icpx")
   # By default icpx reorders floating-point arithmetic and replaces the C library's math functions.
-  string(APPEND CMAKE_CXX_FLAGS " -fp-model=precise -no-intel-lib")
+  string(APPEND CMAKE_CXX_FLAGS " -fp-model=precise -no-intel-lib -Wno-vla-cxx-extension")
 endif()
 if(EXISTS "${sycl_prefix}/conda-meta")
   # Use the system's C library, as the C files do, and find the SYCL runtime without activating the environment.
