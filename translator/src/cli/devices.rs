@@ -38,7 +38,7 @@ fn wgpu_devices() -> Vec<String> {
     let devices = accport_runtime::devices();
     let mut lines: Vec<_> = (devices.iter().enumerate())
         .map(|(number, device)| {
-            let problem = device.problem.as_ref().map(|problem| format!("\n     unusable: {problem}"));
+            let problem = device.problem.as_ref().map(|problem| format!("\n     problem: {problem}"));
             format!("{number}: {} ({}; {}){}", device.name, device.kind, device.driver, problem.unwrap_or_default())
         })
         .collect();
