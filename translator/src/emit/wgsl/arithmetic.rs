@@ -1,6 +1,7 @@
 //! C's conversions and operators, on values that are already printed.
 
 use super::bytes::{extract, ones};
+use super::library;
 use super::pointer::null;
 use super::printer::Printer;
 use super::types::repr_of;
@@ -73,24 +74,22 @@ impl Printer<'_> {
         let repr = left.repr;
         match op {
             _ if ty.is_pointer() => self.compare_pointers(op, left, right),
-            // WGSL's `!=` is false for NaN.
-            BinaryOp::Ne if repr.is_float() || repr.is_complex() => {
-                self.compare(BinaryOp::Eq, left, right, ty).invert()
+            _ if repr.is_complex() => {
+                Value::call(if op == BinaryOp::Eq { "all" } else { "any" }, &[left.binary(op, right)], Repr::Bool)
             }
-            _ if repr.is_complex() => Value::call("all", &[left.binary(op, right)], Repr::Bool),
-            // Drivers fold this test, whatever they are asked to preserve.
-            BinaryOp::Eq
-                if repr.is_float() && left.constant.is_none() && left.bare() == right.bare() && !self.calls(&left) =>
-            {
-                Value::call(&format!("isnan_{}", repr.name()), &[left], Repr::Bool).invert()
+            // Drivers fold this test for NaN, whatever they are asked to preserve.
+            BinaryOp::Eq | BinaryOp::Ne if repr.is_float() && self.is_same(&left, &right) => {
+                let is_nan = Value::call(&format!("isnan_{}", repr.name()), &[left], Repr::Bool);
+                if op == BinaryOp::Ne { is_nan } else { is_nan.invert() }
             }
             _ => left.binary(op, right),
         }
     }
 
-    /// True if the value calls one of the user's functions.
-    fn calls(&self, value: &Value) -> bool {
-        super::library::identifiers(value.bare()).any(|word| self.instances.values().any(|name| name == word))
+    /// True for one expression written twice, unless it calls a function of the user's.
+    fn is_same(&self, left: &Value, right: &Value) -> bool {
+        let is_function = |word| self.instances.values().any(|name| name == word);
+        left.constant.is_none() && left.bare() == right.bare() && !library::identifiers(left.bare()).any(is_function)
     }
 }
 

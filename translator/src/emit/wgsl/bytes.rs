@@ -78,6 +78,12 @@ pub fn extract(value: Value, first: u64, width: u64) -> Value {
     let size = if value.repr.is_wide() { 64 } else { 32 };
     if value.repr == value.repr.bits() {
         value.with(Shr, first).with(BitAnd, ones(width))
+    } else if size == 32 && value.constant.is_none() {
+        Value::call_typed(
+            "extractBits",
+            &[value, Value::int(first, Repr::U32), Value::int(width, Repr::U32)],
+            Repr::I32,
+        )
     } else {
         value.with(Shl, size - first - width).with(Shr, size - width)
     }

@@ -3,7 +3,6 @@
 
 use super::arithmetic::{Addend, fuse};
 use super::bytes::{encode, field_of};
-use super::facts::Need;
 use super::place::{At, Place};
 use super::printer::Printer;
 use super::types::repr_of;
@@ -32,7 +31,6 @@ impl Printer<'_> {
                 let pointer = this.address(operand);
                 this.convert(pointer, &operand.ty.pointer_to(), &expr.ty)
             }
-            ExprKind::Convert(operand) if is_test(operand) => this.condition(operand).cast(repr),
             ExprKind::Convert(operand) => {
                 let value = this.value(operand);
                 this.convert(value, &operand.ty, &expr.ty)
@@ -63,18 +61,12 @@ impl Printer<'_> {
     /// A scalar expression as a `bool`.
     pub fn condition(&mut self, expr: &Expr) -> Value {
         self.at(expr.span, |this| match &expr.kind {
-            ExprKind::Unary(UnaryOp::Not, operand)
-                if operand.ty.scalar().is_some_and(|scalar| scalar != Scalar::Bool) && !is_test(operand) =>
-            {
-                this.value(operand).with(BinaryOp::Eq, 0)
-            }
             ExprKind::Unary(UnaryOp::Not, operand) => this.condition(operand).invert(),
             ExprKind::Binary(op, left, right) if op.is_logical() => this.short_circuit(*op, left, right),
             ExprKind::Binary(op, left, right) if op.is_comparison() => {
                 let (a, b) = this.operands(left, right);
                 this.compare(*op, a, b, &left.ty)
             }
-            ExprKind::Convert(operand) if repr_of(&operand.ty) == Repr::Bool => this.condition(operand),
             _ => {
                 let value = this.value(expr);
                 this.truth(value, &expr.ty)
@@ -228,9 +220,6 @@ impl Printer<'_> {
             }
             _ => unreachable!("nothing else writes a place"),
         };
-        if !is_used && self.update_in_place(&place, op, &operand, &via) {
-            return None;
-        }
         let old = self.load(&place);
         let keeps_old = is_used && matches!(expr.kind, ExprKind::Step { is_postfix: true, .. });
         let old = if keeps_old { self.snapshot("old", old) } else { old };
@@ -258,24 +247,6 @@ impl Printer<'_> {
             At::Bits(_, field) => field_of(encode(value), BitField { first: 0, ..field }, &place.ty),
             _ => value,
         })
-    }
-
-    /// Writes `place op= operand` as it stands, if WGSL means the same by it.
-    fn update_in_place(&mut self, place: &Place, op: BinaryOp, operand: &Value, via: &Type) -> bool {
-        use BinaryOp::*;
-        let is_same = matches!(op, Add | Sub | Mul | BitAnd | BitOr | BitXor)
-            || op == Div && operand.repr == Repr::F64 && operand.constant.is_none();
-        let Some((text, owner)) =
-            self.reference(place).filter(|_| is_same && *via == place.ty && via.scalar().is_some())
-        else {
-            return false;
-        };
-        self.facts.require(owner, Need::Writable);
-        self.line(match (op, operand.as_int()) {
-            (Add | Sub, Some(1)) if !operand.repr.is_wide() => format!("{text}{0}{0};", op.symbol()),
-            _ => format!("{text} {}= {};", op.symbol(), operand.bare()),
-        });
-        true
     }
 }
 

@@ -6,7 +6,7 @@ use super::place::{At, Place};
 use super::printer::{Printer, braced};
 use super::types::words;
 use super::value::{Repr, Value};
-use super::{library, names};
+use super::{layout, library, names};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{Address, Argument, Parameter};
 use crate::program::{Scalar, Type, TypeKind};
@@ -135,6 +135,7 @@ impl Printer<'_> {
         let globals = Some(self.globals.join("\n")).filter(|globals| !globals.is_empty());
         let declarations = self.types.into_iter().chain(arguments.declaration()).chain(globals);
         let own = declarations.chain(entry_points).chain(self.functions).collect::<Vec<_>>().join("\n\n");
+        let own = own.lines().map(layout::wrap).collect::<Vec<_>>().join("\n");
         let mut text = own.clone();
         let mut follows_line = false;
         for item in library::items_for(&own) {

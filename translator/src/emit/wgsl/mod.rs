@@ -15,6 +15,7 @@ mod facts;
 mod function;
 mod interface;
 mod jump;
+mod layout;
 mod library;
 mod math;
 mod names;

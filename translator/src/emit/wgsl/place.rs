@@ -159,12 +159,12 @@ impl Printer<'_> {
         if let At::Pointer { text, slot } = &place.at {
             self.facts.require(slot.1, Need::Writable);
             let value = self.pointer_for(slot, value);
-            return self.line(format!("{text} = {};", value.bare()));
+            return self.line(value.assigned_to(text));
         }
         let value = self.unrooted(value);
         if let Some((text, owner)) = self.reference(place) {
             self.facts.require(owner, Need::Writable);
-            return self.line(format!("{text} = {};", value.bare()));
+            return self.line(value.assigned_to(&text));
         }
         match &place.at {
             _ if place.ty.is_aggregate() => self.scatter(place, value),

@@ -132,7 +132,9 @@ impl Printer<'_> {
                     _ => "default".to_owned(),
                 };
                 let labels = labels.iter().map(spell).collect::<Vec<_>>().join(", ");
-                let mut body = this.scope(|this| this.statements(statements));
+                let statements =
+                    if let [only] = statements[..] { only.as_slice().iter().collect() } else { statements.clone() };
+                let mut body = this.scope(|this| this.statements(&statements));
                 if matches!(statements.last().map(|last| &last.kind), Some(StmtKind::Break)) {
                     body.pop();
                 }

@@ -4,6 +4,7 @@
 //! on constants is always folded here, and a literal only ever meets an operand that has a concrete type.
 
 use std::fmt;
+use std::rc::Rc;
 
 use super::facts::Node;
 use crate::program::{BinaryOp, Scalar};
@@ -40,11 +41,16 @@ pub enum Number {
     Float(f64),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone)]
 enum Form {
     Primary,
-    Prefixed,
-    Binary(BinaryOp),
+    /// A conversion that keeps the value of an integer or a `bool`.
+    Widened(Rc<Value>),
+    /// A conversion that keeps the bits.
+    Reinterpreted(Rc<Value>),
+    Negated,
+    Inverted(Rc<Value>),
+    Binary(BinaryOp, Rc<[Value; 2]>),
 }
 
 impl Repr {
@@ -135,7 +141,7 @@ impl Value {
 
     /// True if repeating the text costs nothing and has no effect.
     pub fn is_trivial(&self) -> bool {
-        self.constant.is_some() || self.form == Form::Primary && !self.text.contains(['(', '['])
+        self.constant.is_some() || self.is_primary() && !self.text.contains(['(', '['])
     }
 
     pub fn as_int(&self) -> Option<i128> {
@@ -157,7 +163,7 @@ impl Value {
     }
 
     pub fn member(&self, name: &str, repr: Repr) -> Value {
-        Value::new(format!("{}.{name}", self.operand(self.form != Form::Primary)), repr)
+        Value::new(format!("{}.{name}", self.operand(!self.is_primary())), repr)
     }
 
     pub fn negate(self) -> Value {
@@ -165,16 +171,27 @@ impl Value {
             Some(Number::Float(value)) => Value::float(-value, self.repr),
             Some(Number::Int(value)) => Value::int(-value, self.repr),
             None if self.repr == self.repr.bits() => Value::int(0, self.repr).binary(BinaryOp::Sub, self),
-            None => self.prefixed('-'),
+            None => self.prefixed('-', Form::Negated),
         }
     }
 
     /// `!` or `~`.
     pub fn invert(self) -> Value {
-        match (self.as_int(), self.repr) {
-            (Some(value), Repr::Bool) => Value::int(value == 0, Repr::Bool),
-            (Some(value), repr) => Value::int(!value, repr),
-            (None, repr) => self.prefixed(if repr == Repr::Bool { '!' } else { '~' }),
+        use BinaryOp::*;
+        const OPPOSITES: [[BinaryOp; 2]; 3] = [[Lt, Ge], [Gt, Le], [Eq, Ne]];
+        if let Form::Binary(op, operands) = &self.form
+            && let Some([a, b]) = OPPOSITES.iter().find(|pair| pair.contains(op))
+            && !operands[0].repr.is_float()
+        {
+            return operands[0].clone().binary(if op == a { *b } else { *a }, operands[1].clone());
+        }
+        match (self.as_int(), self.repr, &self.form) {
+            (Some(value), Repr::Bool, _) => Value::int(value == 0, Repr::Bool),
+            (Some(value), repr, _) => Value::int(!value, repr),
+            (_, _, Form::Inverted(operand)) => Value::clone(operand),
+            (_, repr, _) => {
+                self.prefixed(if repr == Repr::Bool { '!' } else { '~' }, Form::Inverted(Rc::new(self.clone())))
+            }
         }
     }
 
@@ -185,19 +202,19 @@ impl Value {
         }
         let left = if op.is_shift() && self.constant.is_some() { self.to_string() } else { self.beside(op, true) };
         let text = format!("{left} {} {}", op.symbol(), right.beside(op, false));
-        Value { form: Form::Binary(op), ..Value::new(text, repr) }
+        Value { form: Form::Binary(op, Rc::new([self, right])), ..Value::new(text, repr) }
     }
 
     /// A sum of offsets. It wraps, so the order of its terms does not matter.
     pub fn plus(self, right: Value) -> Value {
-        match (self.as_int(), right.as_int(), right.form) {
+        match (self.as_int(), right.as_int(), &right.form) {
             (Some(0), ..) => right,
             (_, Some(0), _) => self,
             (None, Some(value), _) if value < 0 && value > i32::MIN.into() => {
                 self.binary(BinaryOp::Sub, right.negate())
             }
-            (_, _, Form::Binary(BinaryOp::Add | BinaryOp::Sub)) => {
-                self.binary(BinaryOp::Add, Value { form: Form::Primary, ..right })
+            (_, _, Form::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), terms)) => {
+                self.plus(terms[0].clone()).binary(*op, terms[1].clone())
             }
             _ => self.binary(BinaryOp::Add, right),
         }
@@ -220,12 +237,22 @@ impl Value {
         if op.is_shift() {
             return self.shift(op, Value::int(constant, Repr::U32));
         }
-        let repr = self.repr;
-        self.binary(op, Value::int(constant, repr))
+        let constant = Value::int(constant, self.repr);
+        match &self.form {
+            Form::Binary(BinaryOp::BitAnd, masked) if op == BinaryOp::BitAnd && masked[1].constant.is_some() => {
+                masked[0].clone().binary(op, masked[1].clone().binary(op, constant))
+            }
+            _ => self.binary(op, constant),
+        }
     }
 
     /// C's conversion between two representations.
     pub fn cast(self, to: Repr) -> Value {
+        if let Form::Widened(original) = &self.form
+            && (to != Repr::U64 || original.repr != Repr::I32)
+        {
+            return Value::clone(original).cast(to);
+        }
         match (self.repr, to, self.constant) {
             (from, ..) if from == to => self,
             (Repr::C32 | Repr::C64, Repr::Bool, _) => {
@@ -240,7 +267,14 @@ impl Value {
             (Repr::I32 | Repr::U32 | Repr::I64 | Repr::U64, Repr::Bool, _) => self.with(BinaryOp::Ne, 0),
             // naga extends by the signedness of the result, and C by that of the operand.
             (Repr::I32, Repr::U64, _) => self.cast(Repr::I64).cast(to),
-            (Repr::U32, Repr::I64, _) => self.cast(Repr::U64).cast(to),
+            (Repr::U32, Repr::I64, _) => self.widened(format!("i64(u64({self}))"), to),
+            (Repr::Bool, ..) | (Repr::I32, Repr::I64, _) | (Repr::U32, Repr::U64, _) => {
+                self.widened(format!("{}({self})", to.name()), to)
+            }
+            (Repr::I32, Repr::U32, _)
+            | (Repr::U32, Repr::I32, _)
+            | (Repr::I64, Repr::U64, _)
+            | (Repr::U64, Repr::I64, _) => self.reinterpreted(to.name(), to),
             _ => Value::call(to.name(), &[self], to),
         }
     }
@@ -252,7 +286,22 @@ impl Value {
             Some(Number::Float(value)) if to.is_wide() => Value::int(value.to_bits(), to),
             Some(Number::Float(value)) => Value::int((value as f32).to_bits(), to),
             _ if !self.repr.is_float() && !to.is_float() => self.cast(to),
-            _ => Value::call(&format!("bitcast<{}>", to.name()), &[self.at_run_time()], to),
+            _ => self.at_run_time().reinterpreted(&format!("bitcast<{}>", to.name()), to),
+        }
+    }
+
+    /// The statement that stores the value to `target`, in its shortest spelling.
+    pub fn assigned_to(&self, target: &str) -> String {
+        match &self.form {
+            Form::Binary(op, operands) if operands[0].text == target && self.repr != Repr::Bool => {
+                match (op, operands[1].as_int()) {
+                    (BinaryOp::Add | BinaryOp::Sub, Some(1)) if !self.repr.is_wide() => {
+                        format!("{target}{0}{0};", op.symbol())
+                    }
+                    _ => format!("{target} {}= {};", op.symbol(), operands[1].text),
+                }
+            }
+            _ => format!("{target} = {};", self.text),
         }
     }
 
@@ -263,9 +312,24 @@ impl Value {
         Value { constant: Some(number), ..Value::new(text, repr) }
     }
 
-    fn prefixed(self, operator: char) -> Value {
-        let text = format!("{operator}{}", self.operand(self.form != Form::Primary));
-        Value { form: Form::Prefixed, ..Value::new(text, self.repr) }
+    fn is_primary(&self) -> bool {
+        matches!(self.form, Form::Primary | Form::Widened(_) | Form::Reinterpreted(_))
+    }
+
+    fn widened(&self, text: String, repr: Repr) -> Value {
+        Value { form: Form::Widened(Rc::new(self.clone())), ..Value::new(text, repr) }
+    }
+
+    fn reinterpreted(self, function: &str, repr: Repr) -> Value {
+        match &self.form {
+            Form::Reinterpreted(original) if original.repr == repr => Value::clone(original),
+            _ => Value { form: Form::Reinterpreted(Rc::new(self.clone())), ..Value::call(function, &[self], repr) },
+        }
+    }
+
+    fn prefixed(&self, operator: char, form: Form) -> Value {
+        let text = format!("{operator}{}", self.operand(!self.is_primary()));
+        Value { form, ..Value::new(text, self.repr) }
     }
 
     fn operand(&self, is_parenthesised: bool) -> String {
@@ -275,7 +339,12 @@ impl Value {
     /// The text as an operand of `outer`. WGSL has no precedence among shifts, bitwise and logical operators.
     fn beside(&self, outer: BinaryOp, is_left: bool) -> String {
         use BinaryOp::*;
-        let Form::Binary(inner) = self.form else { return self.text.clone() };
+        if let Some(mask @ 10..0x8000_0000_0000_0000) =
+            self.as_int().filter(|_| matches!(outer, BitAnd | BitOr | BitXor))
+        {
+            return format!("{mask:#x}");
+        }
+        let Form::Binary(inner, _) = self.form else { return self.text.clone() };
         let binds_first = match (outer, inner) {
             (Mul | Div | Rem, Mul | Div | Rem) | (Add | Sub, Add | Sub) => is_left,
             (Add | Sub, Mul | Div | Rem) => true,
