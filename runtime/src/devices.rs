@@ -197,7 +197,7 @@ extern "C" fn drain() {
     for device in Device::all_open() {
         // Another thread may be in the middle of a call.
         let Ok(mut context) = device.context.try_lock() else { continue };
-        context.stream.cancel_downloads();
+        context.stream.cancel_downloads(0);
         // The program never waited for this work, so nothing rests on its success.
         _ = context.stream.finish();
         if let Some(profile) = &context.stream.profile {

@@ -65,7 +65,7 @@ impl Site {
                 Ok(value)
             });
         outcome.map_err(|error| {
-            context.stream.cancel_downloads();
+            context.stream.cancel_downloads(commands);
             error.at(&self.position)
         })
     }
@@ -119,7 +119,7 @@ impl Site {
             match queue {
                 _ if !had_work && context.stream.timeline.commands() == commands => Ok(()),
                 Queue::Async(_) => Ok(()),
-                Queue::Batched if context.stream.last_download() == 0 => context.enqueue(queue),
+                Queue::Batched if !context.stream.is_downloading() => context.enqueue(queue),
                 Queue::Batched | Queue::Synchronous => context.stream.finish(),
             }
         });

@@ -15,7 +15,7 @@ pub struct HostSpan {
 }
 
 /// One core copies far more slowly than the bus, but a few of them saturate it.
-const COPY_THREADS: usize = 8;
+const COPY_THREADS: usize = 12;
 const BYTES_PER_TASK: usize = 256 << 10;
 
 impl HostSpan {

@@ -6,6 +6,8 @@ mod memory;
 mod section;
 mod stream;
 mod table;
+#[cfg(test)]
+mod tests;
 
 pub use clauses::Hold;
 pub use host::HostSpan;

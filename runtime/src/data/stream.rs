@@ -23,6 +23,8 @@ pub struct Stream {
     /// The one being filled is last.
     ring: VecDeque<Staging>,
     arrivals: VecDeque<Arrival>,
+    /// The number of its command.
+    last_download: u64,
 }
 
 struct Staging {
@@ -33,6 +35,7 @@ struct Staging {
 
 /// Bytes that the device will have put in a staging buffer.
 struct Arrival {
+    command: u64,
     ticket: Ticket,
     staged: Slice,
     target: Target,
@@ -44,9 +47,9 @@ enum Target {
     Profile(&'static Kernel),
 }
 
-const STAGING_SIZE: u64 = 8 << 20;
+const STAGING_SIZE: u64 = 16 << 20;
 const RING_LEN: usize = 4;
-const ASYNC_RING_LEN: usize = 128;
+const ASYNC_RING_LEN: usize = 64;
 /// An upload searches the downloads under way. If there are more than this, waiting for them is cheaper.
 const MAX_SEARCH: usize = 1024;
 
@@ -58,7 +61,16 @@ impl Stream {
             timeline.zero(canary)?;
         }
         let profile = Profile::from_environment();
-        Ok(Self { gpu, timeline, profile, canary, is_async: false, ring: VecDeque::new(), arrivals: VecDeque::new() })
+        Ok(Self {
+            gpu,
+            timeline,
+            profile,
+            canary,
+            is_async: false,
+            ring: VecDeque::new(),
+            arrivals: VecDeque::new(),
+            last_download: 0,
+        })
     }
 
     pub fn upload(&mut self, memory: &Memory, from: HostSpan, to: u64) -> Fallible {
@@ -92,6 +104,7 @@ impl Stream {
             let staged = self.stage(device.len())?;
             self.timeline.copy(&device, &staged)?;
             self.expect(staged, Target::Host(host));
+            self.last_download = self.timeline.commands();
         }
         Ok(())
     }
@@ -139,12 +152,9 @@ impl Stream {
         Ok(())
     }
 
-    /// The batch that holds the last download still to land, or 0.
-    pub fn last_download(&self) -> Ticket {
-        self.arrivals
-            .iter()
-            .rfind(|arrival| matches!(arrival.target, Target::Host(_)))
-            .map_or(0, |arrival| arrival.ticket)
+    /// Whether any download has yet to land.
+    pub fn is_downloading(&self) -> bool {
+        self.arrivals.front().is_some_and(|oldest| oldest.command <= self.last_download)
     }
 
     pub fn finish(&mut self) -> Fallible {
@@ -163,9 +173,9 @@ impl Stream {
         Ok(finished >= ticket)
     }
 
-    /// After an error, or at exit, the memory that downloads were bound for may be gone.
-    pub fn cancel_downloads(&mut self) {
-        self.arrivals.retain(|arrival| !matches!(arrival.target, Target::Host(_)));
+    /// Forgets the downloads after the first `commands`. After an error, or at exit, their memory may be gone.
+    pub fn cancel_downloads(&mut self, commands: u64) {
+        self.arrivals.retain(|arrival| arrival.command <= commands || !matches!(arrival.target, Target::Host(_)));
     }
 
     fn land(&mut self, finished: Ticket) -> Fallible {
@@ -210,7 +220,12 @@ impl Stream {
 
     fn expect(&mut self, staged: Slice, target: Target) {
         self.keep(&staged);
-        self.arrivals.push_back(Arrival { ticket: self.timeline.latest(), staged, target });
+        self.arrivals.push_back(Arrival {
+            command: self.timeline.commands(),
+            ticket: self.timeline.latest(),
+            staged,
+            target,
+        });
     }
 
     /// Notes that the last command uses this staging memory.
