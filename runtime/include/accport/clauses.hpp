@@ -35,6 +35,11 @@ template <class T> char *bytes(T *address)
     return (char *)address; // drops every qualifier, `restrict` too
 }
 
+template <class T, int Rank> char *bytes(vla<T, Rank> rows)
+{
+    return bytes(rows.first);
+}
+
 } // namespace detail
 
 /// One variable of a data clause.
@@ -98,7 +103,7 @@ private:
         result.dimensions.push_back({range, rows.stride() * std::ptrdiff_t(sizeof(T)), false});
         if constexpr (sizeof...(rest) != 0)
             describe(result, rows[0], rest...);
-        result.base = bytes(rows.first);
+        result.base = bytes(rows);
     }
 };
 

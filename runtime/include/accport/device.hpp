@@ -54,12 +54,13 @@ struct profile {
 
     void print(const std::string &device_name) const
     {
-        std::fprintf(stderr, "accport profile: %s\n", device_name.c_str());
+        std::fprintf(stderr, "accport profile on %s (SYCL)\n", device_name.c_str());
         for (const auto &[position, kernel] : kernels)
-            std::fprintf(stderr, "  %s  %llu %s  %.3f ms\n", position.c_str(), kernel.count,
+            std::fprintf(stderr, "  %-24s %8llu %-9s %12.3f ms\n", position.c_str(), kernel.count,
                          kernel.count == 1 ? "launch" : "launches", kernel.milliseconds);
-        std::fprintf(stderr, "  to device: %llu transfers, %llu bytes\n", uploads.count, uploads.bytes);
-        std::fprintf(stderr, "  to host: %llu transfers, %llu bytes\n", downloads.count, downloads.bytes);
+        for (const auto &[label, moved] : {std::pair("to the device", uploads), std::pair("to the host", downloads)})
+            std::fprintf(stderr, "  %-24s %8llu %-9s %12llu bytes\n", label, moved.count,
+                         moved.count == 1 ? "transfer" : "transfers", moved.bytes);
     }
 };
 

@@ -63,6 +63,12 @@ inline int on_device(acc_device_t current, int asked)
     return asked != acc_device_none && (asked == acc_device_host) == (current == acc_device_host);
 }
 
+/// The number of iterations of `for (i = first; i < end; i++)`.
+template <class First, class End> std::size_t trip_count(First first, End end)
+{
+    return first < end ? std::size_t(end) - std::size_t(first) : 0;
+}
+
 /// An atomic view of a 32- or 64-bit number.
 template <class T> auto atomic(T &place)
 {

@@ -101,6 +101,13 @@ public:
 
     explicit operator bool() const { return value() != 0; }
     Value operator+() const { return value(); }
+
+    /// Unlike the usual one, gives the number.
+    Value operator=(Value next) { return (*this = extended(next)).value(); }
+    Value operator+=(Value other) { return *this = value() + other; }
+    Value operator-=(Value other) { return *this = value() - other; }
+    Value operator*=(Value other) { return *this = value() * other; }
+    Value operator/=(Value other) { return *this = value() / other; }
 };
 
 } // namespace detail

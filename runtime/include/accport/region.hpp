@@ -38,11 +38,12 @@ inline grid<1> groups(long long count, long long width)
 }
 
 /// True if `first[0:first_count]` and `second[0:second_count]` share no byte.
-template <class T, class U> bool apart(T *first, long long first_count, U *second, long long second_count)
+template <class First, class Second>
+bool apart(First first, long long first_count, Second second, long long second_count)
 {
-    const auto address = [](auto *pointer) { return reinterpret_cast<std::uintptr_t>(pointer); };
-    return first_count <= 0 || second_count <= 0 || address(first + first_count) <= address(second) ||
-           address(second + second_count) <= address(first);
+    const auto before = [](auto one, auto other) { return !std::less<>()(detail::bytes(other), detail::bytes(one)); };
+    return first_count <= 0 || second_count <= 0 || before(first + first_count, second) ||
+           before(second + second_count, first);
 }
 
 namespace detail {

@@ -1,16 +1,112 @@
-//! The SYCL port: the user's files with each directive replaced in place.
+//! The SYCL port: the user's files with each directive replaced in place by calls of `accport.hpp`.
 
+mod assumptions;
+mod atomic;
 pub mod codes;
+mod counters;
+mod device;
+mod host;
+mod kernel;
+mod math;
+mod routines;
+mod sites;
 mod support;
+mod vla;
+
+use bstr::{BString, ByteSlice};
 
 pub use support::SUPPORT_FILES;
 
-use super::rewrite::RewrittenFile;
+use super::c::{Dialect, Hooks, Namer, Printer, Writer};
+use super::rewrite::{Rewriter, RewrittenFile};
 use crate::diagnostic::Diagnostic;
-use crate::plan::Plan;
-use crate::program::Unit;
+use crate::plan::{Plan, SiteKind};
+use crate::program::{ExprKind, Span, Unit};
+use routines::Routines;
 
-/// The main file, as C++, and then the user's headers.
+/// The main file, as C++, and then the user's headers. A file that needs no change stays C.
 pub fn port(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic>) -> Vec<RewrittenFile> {
-    todo!()
+    let mut text = Rewriter::new(&unit.text);
+    if !needs_sycl(unit, plan) {
+        return text.finish();
+    }
+    diagnostics.extend(device::unsupported(unit, plan));
+    let mut names = Namer::new(unit);
+    let routines = Routines::new(unit, plan, &mut names);
+    let port = Port { unit, routines, names, step: indentation_step(unit, &text) };
+    port.routines.edit(&port, plan, &mut text);
+    sites::edit(&port, plan, &mut text);
+    text.prepend("#include \"accport.hpp\"\n");
+    text.finish()
+}
+
+/// What all of a unit's edits share.
+struct Port<'a> {
+    unit: &'a Unit,
+    routines: Routines<'a>,
+    names: Namer,
+    /// One level of the user's indentation.
+    step: String,
+}
+
+impl Port<'_> {
+    fn printer<'p>(&'p self, text: &'p Rewriter<'p>, hooks: &'p dyn Hooks) -> Printer<'p> {
+        Printer::new(self.unit, Dialect::Cpp).with_text(text).with_hooks(hooks)
+    }
+
+    /// The C++ name of one of the user's identifiers.
+    fn identifier(&self, name: &str) -> String {
+        name.to_owned()
+    }
+
+    /// For code that will stand where `span` does.
+    fn writer(&self, text: &Rewriter, span: Span) -> Writer {
+        Writer::new(&self.step, text.indentation(span).replace('\t', "    ").len() + Self::SPARE_COLUMNS)
+    }
+
+    /// Keeps lines a little short of the writer's width.
+    const SPARE_COLUMNS: usize = 6;
+
+    /// A directive as a comment. One from `_Pragma` may share its line with code.
+    fn comment(&self, directive: Span, words: &str) -> BString {
+        let location = self.unit.text.locate(directive);
+        if !location.file.bytes[location.range].starts_with(b"#") {
+            return format!("/* {} */", words.replace("*/", "* /")).into();
+        }
+        line_comment(words)
+    }
+}
+
+/// Breaks a long comment at its spaces.
+fn line_comment(words: &str) -> BString {
+    let mut comment = BString::from("//");
+    for word in words.split(' ') {
+        if comment.lines().next_back().is_some_and(|line| line.len() > 8 && line.len() + word.len() > 104) {
+            comment.extend(b"\n//    ");
+        }
+        comment.push(b' ');
+        comment.extend(word.bytes());
+    }
+    comment
+}
+
+/// The header defines the `acc_` routines, so a program that only calls those still needs it once.
+fn needs_sycl(unit: &Unit, plan: &Plan) -> bool {
+    let bodies = || unit.functions.iter().filter_map(|function| Some((&function.name, function.body.as_ref()?)));
+    let calls_library = bodies().any(|(_, body)| {
+        body.any_expression(&mut |expr| match expr.kind {
+            ExprKind::Function(id) => unit[id].name.starts_with("acc_") && unit[id].body.is_none(),
+            ExprKind::Builtin(builtin, _) => builtin == crate::program::Builtin::OnDevice,
+            _ => false,
+        })
+    });
+    plan.sites.iter().any(|site| !matches!(site.kind, SiteKind::Inert))
+        || calls_library && bodies().any(|(name, _)| name == "main")
+}
+
+/// How the last function, which is the main file's, indents its statements.
+fn indentation_step(unit: &Unit, text: &Rewriter) -> String {
+    let body = unit.functions.iter().filter_map(|function| function.body.as_ref()).max_by_key(|body| body.span);
+    let indentations = body.into_iter().flat_map(|body| body.as_slice()).map(|stmt| text.indentation(stmt.span));
+    indentations.filter(|step| !step.is_empty()).min_by_key(String::len).unwrap_or_else(|| "    ".to_owned())
 }
