@@ -1,11 +1,34 @@
 //! Facts about regions and their loops. The scheduler and the diagnostics draw on the same ones.
+//!
+//! [`trace`] runs a region symbolically, and records each access as a polynomial with the conditions for it to happen.
+//! [`dependence`], [`coverage`] and [`extent`] put questions about those records to the solver in [`algebra`], and
+//! [`loops`] turns the answers into a verdict on each loop.
 
+mod accumulation;
+mod algebra;
+mod alias;
+mod calls;
 pub mod codes;
+mod counted;
+mod coverage;
+mod dependence;
+mod effects;
+mod extent;
+mod liveness;
+mod loops;
+mod region;
+mod trace;
 
-use std::collections::BTreeSet;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use self::algebra::Atom;
+use self::alias::Aliases;
+use self::calls::{Calls, Uses};
+use self::loops::Verdict;
+use self::trace::Trace;
 use crate::diagnostic::Diagnostic;
-use crate::program::{Expr, FunctionId, ReductionOp, Span, Stmt, Unit, Var};
+use crate::program::{Compute, Directive, Expr, Function, FunctionId, ReductionOp, Span, Stmt, Unit, Var};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Options {
@@ -15,14 +38,33 @@ pub struct Options {
 
 /// What is known of a whole unit.
 pub struct Facts<'u> {
-    unit: &'u Unit,
+    options: Options,
+    calls: Calls<'u>,
+    aliases: Aliases<'u>,
 }
 
 /// What is known of one compute construct. Its queries also take code that a pass rebuilt from the construct's, in
 /// which a new variable is private unless it is a pointer; loops and accesses are recognised by their spans.
 pub struct RegionFacts<'f> {
     facts: &'f Facts<'f>,
+    function: &'f Function,
+    construct: &'f Stmt,
+    directive: &'f Directive,
+    compute: Compute,
+    uses: Uses,
+    trace: Trace<'f>,
+    /// The positions of the touches of memory that each place or call makes.
+    sites: HashMap<Span, Vec<usize>>,
+    /// Scalars that leave a `parallel` or `serial` region.
+    results: BTreeSet<Var>,
+    /// One for each of the trace's loops.
+    verdicts: Vec<Verdict<'f>>,
+    /// By pointer, with the constants that each relies on.
+    extents: BTreeMap<Atom, OnceCell<Option<PinnedExtent>>>,
+    pins: RefCell<BTreeSet<Atom>>,
 }
+
+type PinnedExtent = (Extent, Vec<Atom>);
 
 /// What some code does, the functions that it calls included.
 #[derive(Debug, Clone, Default)]
@@ -77,8 +119,14 @@ pub struct LoopFacts {
     /// Variables from outside the loop of which each iteration needs its own copy: those in clauses, the counters of
     /// inner loops, and scalars and arrays that are written before they are read. The loop's own counter is not listed.
     pub private: Vec<Var>,
-    /// Those of the private scalars, and the counter, whose values serial C would carry out of the loop to a reader.
+    /// The counter, and private scalars that every iteration assigns, if serial C would carry their values out of the
+    /// loop to a reader.
     pub last_values: Vec<Var>,
+    /// The same for private scalars that only some iterations assign. The last of those wins.
+    pub conditional_last_values: Vec<Var>,
+    /// Scalars that are read after the loop, and that it only ever sets to this value, which is fixed during the loop.
+    /// They are not private.
+    pub flags: Vec<(Var, Expr)>,
     /// Variables that each iteration advances exactly once, by a fixed amount; for a pointer, in elements.
     pub inductions: Vec<(Var, Expr)>,
     pub reductions: Vec<Reduction>,
@@ -91,9 +139,13 @@ pub struct LoopFacts {
 pub enum Order {
     /// A directive says so and nothing disproves it, or, in `kernels` and under `auto`, it is proved. The loop is
     /// counted, and control leaves it only at its end.
-    Parallel { provided: Vec<Expr> },
+    Parallel {
+        provided: Vec<Expr>,
+    },
     /// As `Parallel`, and proved, but the user did not ask: a `seq` loop, or an unmarked one in `parallel`.
-    Permitted { provided: Vec<Expr> },
+    Permitted {
+        provided: Vec<Expr>,
+    },
     Sequential,
 }
 
@@ -131,52 +183,18 @@ pub enum Stride {
 
 impl<'u> Facts<'u> {
     pub fn new(unit: &'u Unit, options: Options) -> Self {
-        todo!()
+        Facts { options, calls: Calls::new(unit), aliases: Aliases::new(unit) }
     }
 
     /// Studies a compute construct in `function`, and reports on its loops.
-    pub fn region(&self, function: FunctionId, construct: &'u Stmt, diagnostics: &mut Vec<Diagnostic>) -> RegionFacts<'_> {
-        todo!()
-    }
-}
-
-impl RegionFacts<'_> {
-    /// The facts of the `Loop` statement with this span. The loops under a `collapse` or `tile` each have their own.
-    /// `provided` holds host tests, which can be made where the construct starts and must all be true.
-    pub fn of_loop(&self, span: Span) -> &LoopFacts {
-        todo!()
-    }
-
-    pub fn effects(&self, stmt: &Stmt) -> Effects {
-        todo!()
-    }
-
-    pub fn may_overlap(&self, a: &Base, b: &Base) -> bool {
-        todo!()
-    }
-
-    /// Whether the value that `var` has after the statement with this span may be read: later in the construct, or by
-    /// the host if the construct copies it out. After the construct's own span: by the code that follows.
-    pub fn is_live_after(&self, var: &Var, span: Span) -> bool {
-        todo!()
-    }
-
-    /// Whether the statement may read the value that `var` has before it.
-    pub fn reads_incoming(&self, var: &Var, stmt: &Stmt) -> bool {
-        todo!()
-    }
-
-    /// What the construct accesses through `pointer`, the expression of a [`Base::Pointee`].
-    pub fn extent(&self, pointer: &Expr) -> Option<Extent> {
-        todo!()
-    }
-
-    pub fn stride(&self, access: &Access, counter: &Var) -> Stride {
-        todo!()
-    }
-
-    /// The constants, spelt with macros, whose present values any answer so far relied on.
-    pub fn pinned(&self) -> Vec<Expr> {
-        todo!()
+    pub fn region(
+        &self,
+        function: FunctionId,
+        construct: &'u Stmt,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> RegionFacts<'_> {
+        let region = RegionFacts::new(self, &self.calls.unit[function], construct);
+        let _ = diagnostics;
+        region
     }
 }

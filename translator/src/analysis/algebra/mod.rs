@@ -1,0 +1,14 @@
+//! Integer reasoning: polynomials over atoms, formulas over polynomials, and a solver for the formulas.
+
+mod atoms;
+mod formula;
+mod host;
+mod omega;
+mod poly;
+mod solver;
+
+pub use atoms::{Address, Atoms, Meaning, Root, Scope};
+pub use formula::Formula;
+pub use host::{HostWriter, negated};
+pub use poly::{Atom, Poly, gcd};
+pub use solver::{Answer, Model, Pins, Solver};
