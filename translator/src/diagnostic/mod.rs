@@ -96,7 +96,7 @@ impl Code {
 
     fn at(&'static self, severity: Severity, location: Location, message: String) -> Diagnostic {
         let (label, related, notes, help, fix) = Default::default();
-        Diagnostic { severity, code: self, message, location, label, related, notes, help, fix }
+        Diagnostic { severity, code: self, message, location: location.original(), label, related, notes, help, fix }
     }
 }
 
@@ -112,7 +112,7 @@ impl Diagnostic {
     }
 
     pub fn related(mut self, location: Location, text: impl Into<String>) -> Self {
-        self.related.push((location, text.into()));
+        self.related.push((location.original(), text.into()));
         self
     }
 
@@ -127,6 +127,9 @@ impl Diagnostic {
     }
 
     pub fn edit(mut self, location: Location, replacement: impl Into<String>) -> Self {
+        // An edit of text that the translator added stays there, so it never reaches the user's file.
+        let location =
+            Some(location.original()).filter(|original| original.bytes() == location.bytes()).unwrap_or(location);
         self.fix.push((location, replacement.into()));
         self
     }

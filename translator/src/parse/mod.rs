@@ -6,6 +6,7 @@
 pub mod codes;
 mod directive;
 mod failure;
+mod fragment;
 mod limits;
 mod literal;
 mod outline;
@@ -16,11 +17,13 @@ mod typer;
 
 use std::path::Path;
 
+use self::fragment::Fragment;
 use self::tokens::Tokens;
 use self::typer::{Program, Typer};
 use crate::diagnostic::{Diagnostic, has_errors};
-use crate::preprocess::{self, FileReader};
+use crate::preprocess::{self, FileReader, Preprocessed};
 use crate::program::Unit;
+use crate::source::SourceFile;
 
 /// Preprocesses and parses one file. A file that holds only statements is first wrapped in a function, whose
 /// parameters are inferred or declared in `assumptions`; the unit's main file is then that longer text.
@@ -30,24 +33,49 @@ pub fn parse(
     path: &Path,
     bytes: Vec<u8>,
     options: &preprocess::Options,
-    _assumptions: &[String],
+    assumptions: &[String],
     reader: &dyn FileReader,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Unit {
+    let read = |file, diagnostics: &mut Vec<_>| {
+        let mut found = Vec::new();
+        let text = preprocess::preprocess_file(file, options, reader, &mut found);
+        let (program, fragment) = analyse(&text, &mut found);
+        diagnostics.extend(found);
+        let Program { functions, records, globals, variable_count, syntax } = program;
+        (Unit { text, functions, records, globals, variable_count, syntax }, fragment)
+    };
     let mut found = Vec::new();
-    let text = preprocess::preprocess(path, bytes, options, reader, &mut found);
-    let tokens = Tokens::new(&text);
-    let mut program = Program::default();
-    if let Some(error) = failure::other_language(&text.files()[0]) {
-        found = vec![error];
-    } else if let Some(bracket) = tokens.unmatched {
-        found.push(failure::unmatched_bracket(&tokens, bracket));
-    } else {
-        let (typed, faults) = Typer::run(&tokens, &outline::items(&tokens), has_errors(&found));
-        program = typed;
-        found.extend(faults);
+    let (unit, fragment) = read(SourceFile::new(path, bytes, false), &mut found);
+    let Some(fragment) = fragment else {
+        diagnostics.extend(found);
+        return unit;
+    };
+    let Some(wrapped) = fragment.wrap(assumptions, |draft, faults| read(draft, faults).0, diagnostics) else {
+        return unit;
+    };
+    let (mut unit, _) = read(wrapped, diagnostics);
+    unit.syntax.is_bare_loop = true;
+    unit
+}
+
+/// The program is empty if the text is a fragment, or is no C at all. `diagnostics` has the preprocessor's findings.
+fn analyse(text: &Preprocessed, diagnostics: &mut Vec<Diagnostic>) -> (Program, Option<Fragment>) {
+    let (tokens, main) = (Tokens::new(text), &text.files()[0]);
+    if let Some(error) = failure::other_language(main) {
+        *diagnostics = vec![error];
+        return Default::default();
     }
+    if let Some(bracket) = tokens.unmatched {
+        diagnostics.push(failure::unmatched_bracket(&tokens, bracket));
+        return Default::default();
+    }
+    let items = outline::items(&tokens);
+    if let Some(fragment) = main.derivation.is_none().then(|| fragment::find(&tokens, &items)).flatten() {
+        return (Program::default(), Some(fragment));
+    }
+    let lacks_header = diagnostics.iter().any(|found| found.code.name == preprocess::codes::MISSING_HEADER.name);
+    let (program, found) = Typer::run(&tokens, &items, lacks_header || has_errors(diagnostics));
     diagnostics.extend(found);
-    let Program { functions, records, globals, variable_count } = program;
-    Unit { text, functions, records, globals, variable_count }
+    (program, None)
 }

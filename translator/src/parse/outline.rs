@@ -93,9 +93,9 @@ pub fn declarator_names(tokens: &Tokens, item: Item) -> Vec<u32> {
     names
 }
 
-/// The tokens of the tags that a declaration defines, and of its enumerators.
-pub fn tags_and_enumerators(tokens: &Tokens, item: Item) -> Vec<u32> {
-    let mut names = Vec::new();
+/// As [`declarator_names`], and the tags that the declaration defines, and its enumerators.
+pub fn all_names(tokens: &Tokens, item: Item) -> Vec<u32> {
+    let mut names = declarator_names(tokens, item);
     for keyword in (item.span.start..item.head().end).filter(|&token| tokens.keyword(token) == Some(Keyword::Tag)) {
         let Some(body) = tag_body(tokens, keyword) else { continue };
         names.push(tokens.skip_decorations(keyword + 1));

@@ -219,10 +219,6 @@ fn word_of(text: &Preprocessed, token: u32) -> &str {
         (TokenKind::DirectiveStart, _) => DIRECTIVE,
         (TokenKind::DirectiveEnd, _) => DIRECTIVE_END,
         (TokenKind::Pragma, _) => PRAGMA,
-        (_, b"<:") => "[",
-        (_, b":>") => "]",
-        (_, b"<%") => "{",
-        (_, b"%>") => "}",
         // Literals are read from their bytes, so only a stray byte is lost here.
         (_, bytes) => str::from_utf8(bytes).unwrap_or("\u{fffd}"),
     }

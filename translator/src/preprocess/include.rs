@@ -172,7 +172,7 @@ impl Preprocessor<'_> {
     pub fn find_header(&mut self, name: &HeaderName, is_next: bool) -> Result<Option<Found>> {
         if name.path == Path::new("openacc.h") {
             let path = PathBuf::from("<accport>/openacc.h");
-            return Ok(Some((Arc::new(SourceFile { path, bytes: OPENACC_H.into(), is_system: true }), None)));
+            return Ok(Some((Arc::new(SourceFile::new(path, OPENACC_H, true)), None)));
         }
         let in_system = self.file.source.is_system;
         let first = match self.file.directory {
@@ -248,7 +248,7 @@ impl Preprocessor<'_> {
             return Ok(known.clone());
         }
         let file = match self.headers.reader.read(&path) {
-            Ok(bytes) => Some(Arc::new(SourceFile { path: path.clone(), bytes, is_system })),
+            Ok(bytes) => Some(Arc::new(SourceFile::new(path.clone(), bytes, is_system))),
             Err(error) => match error.kind() {
                 ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory => None,
                 _ => {

@@ -115,7 +115,10 @@ pub fn preprocess(
     reader: &dyn FileReader,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Preprocessed {
-    let main = SourceFile { path: path.to_owned(), bytes, is_system: false };
+    preprocess_file(SourceFile::new(path, bytes, false), options, reader, diagnostics)
+}
+
+pub(crate) fn preprocess_file(main: SourceFile, options: &Options, reader: &dyn FileReader, diagnostics: &mut Vec<Diagnostic>) -> Preprocessed {
     state::Preprocessor::new(main, options, reader, diagnostics).run()
 }
 

@@ -192,7 +192,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     fn read_made_up(&mut self, name: &str, text: String, is_system: bool) -> Result<()> {
-        let source = SourceFile { path: name.into(), bytes: text.into_bytes(), is_system };
+        let source = SourceFile::new(name, text.into_bytes(), is_system);
         self.enter_file(Arc::new(source), None, Extent::new(InclusionId::MAIN, 0..0))?;
         self.read_included()
     }

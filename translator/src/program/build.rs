@@ -1,6 +1,8 @@
 //! Constructors for passes. They insert C's conversions, so what they make is well typed.
 
-use super::{BinaryOp, Builtin, Declarator, Expr, ExprKind, Scalar, Span, Stmt, StmtKind, Type, TypeKind, UnaryOp, Var};
+use super::{
+    BinaryOp, Builtin, Declarator, Expr, ExprKind, Scalar, Span, Stmt, StmtKind, Type, TypeKind, UnaryOp, Var,
+};
 
 pub fn expr(kind: ExprKind, ty: impl Into<Type>) -> Expr {
     Expr { kind, ty: ty.into(), span: Span::NONE }

@@ -58,19 +58,29 @@ pub enum ClauseKind {
     OnHost(Option<Expr>),
     Async(Option<Expr>),
     /// No queues means all of them.
-    Wait { device: Option<Expr>, queues: Vec<Expr> },
+    Wait {
+        device: Option<Expr>,
+        queues: Vec<Expr>,
+    },
     DefaultNone,
     DefaultPresent,
     NumGangs(Vec<Expr>),
     NumWorkers(Expr),
     VectorLength(Expr),
-    Gang { count: Option<Expr>, dimension: Option<Expr>, chunk: Option<Expr> },
+    Gang {
+        count: Option<Expr>,
+        dimension: Option<Expr>,
+        chunk: Option<Expr>,
+    },
     Worker(Option<Expr>),
     Vector(Option<Expr>),
     Seq,
     Auto,
     Independent,
-    Collapse { depth: u32, is_forced: bool },
+    Collapse {
+        depth: u32,
+        is_forced: bool,
+    },
     /// `None` stands for `*`.
     Tile(Vec<Option<Expr>>),
     Finalize,

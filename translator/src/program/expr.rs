@@ -40,9 +40,18 @@ pub enum ExprKind {
     /// `target = value`, where the value has the target's type.
     Assign(Box<Expr>, Box<Expr>),
     /// `target op= value`: the target is converted to `via`, combined with the value as by `Binary`, and converted back.
-    Update { op: BinaryOp, target: Box<Expr>, value: Box<Expr>, via: Type },
+    Update {
+        op: BinaryOp,
+        target: Box<Expr>,
+        value: Box<Expr>,
+        via: Type,
+    },
     /// `++` (`op` is `Add`) or `--` (`Sub`).
-    Step { op: BinaryOp, target: Box<Expr>, is_postfix: bool },
+    Step {
+        op: BinaryOp,
+        target: Box<Expr>,
+        is_postfix: bool,
+    },
     Conditional(Box<Expr>, Box<Expr>, Box<Expr>),
     Comma(Box<Expr>, Box<Expr>),
     /// The callee is a `Function` in a direct call. The arguments have the parameters' types.

@@ -9,6 +9,7 @@ mod directive;
 mod expr;
 mod math;
 mod stmt;
+mod syntax;
 mod types;
 mod walk;
 
@@ -19,6 +20,7 @@ pub use directive::*;
 pub use expr::*;
 pub use math::*;
 pub use stmt::*;
+pub use syntax::*;
 pub use types::*;
 
 use crate::preprocess::Preprocessed;
@@ -34,6 +36,7 @@ pub struct Unit {
     pub globals: Vec<Stmt>,
     /// Every variable's id is below this. Passes number their own variables from here.
     pub variable_count: u32,
+    pub syntax: Syntax,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -46,7 +46,11 @@ pub struct Declarator {
 #[derive(Debug, Clone)]
 pub enum LoopHeader {
     /// `init` is a `Declare`, an `Expr` or `Empty`.
-    For { init: Stmt, condition: Option<Expr>, step: Option<Expr> },
+    For {
+        init: Stmt,
+        condition: Option<Expr>,
+        step: Option<Expr>,
+    },
     While(Expr),
     DoWhile(Expr),
 }

@@ -11,6 +11,8 @@ pub struct Type {
     pub qualifiers: Qualifiers,
     /// The typedef, `enum` tag or object-like macro that spelt the whole type, such as `real_t` or `DATA_TYPE`.
     pub alias: Option<Arc<str>>,
+    /// For an `enum` or one of its constants: the token that starts its definition. C++ tells such types apart.
+    pub enumeration: Option<u32>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -233,6 +235,12 @@ impl Type {
         }
     }
 
+    /// True for a variable-length array, and for whatever holds or points to one.
+    pub fn is_variably_modified(&self) -> bool {
+        matches!(self.kind, TypeKind::Array(_, Length::Variable(_)))
+            || self.element().is_some_and(Type::is_variably_modified)
+    }
+
     pub fn pointer_to(&self) -> Type {
         TypeKind::Pointer(Arc::new(self.clone())).into()
     }
@@ -288,7 +296,7 @@ impl PartialEq for Length {
 
 impl From<TypeKind> for Type {
     fn from(kind: TypeKind) -> Self {
-        Type { kind, qualifiers: Qualifiers::default(), alias: None }
+        Type { kind, qualifiers: Qualifiers::default(), alias: None, enumeration: None }
     }
 }
 

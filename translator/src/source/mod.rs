@@ -14,6 +14,15 @@ pub struct SourceFile {
     pub path: PathBuf,
     pub bytes: Vec<u8>,
     pub is_system: bool,
+    /// Set if the translator made this text from the user's, as it does for a bare loop.
+    pub derivation: Option<Derivation>,
+}
+
+#[derive(Debug)]
+pub struct Derivation {
+    pub original: Arc<SourceFile>,
+    /// In order: where each copied piece starts in the new text, and its range in the original.
+    pub pieces: Vec<(usize, std::ops::Range<usize>)>,
 }
 
 /// A range of bytes in a file.
@@ -24,6 +33,10 @@ pub struct Location {
 }
 
 impl SourceFile {
+    pub fn new(path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>, is_system: bool) -> Self {
+        SourceFile { path: path.into(), bytes: bytes.into(), is_system, derivation: None }
+    }
+
     /// Where the text starts: after the byte order mark, if there is one.
     pub fn text_start(&self) -> usize {
         if self.bytes.starts_with(BOM) { BOM.len() } else { 0 }
@@ -36,14 +49,26 @@ impl SourceFile {
 }
 
 impl Location {
+    /// The same place in the file that the user saved. Text that the translator added shrinks to a point.
+    pub fn original(&self) -> Location {
+        let Some(Derivation { original, pieces }) = &self.file.derivation else { return self.clone() };
+        let map = |offset: usize| {
+            let piece = pieces[..pieces.partition_point(|(start, _)| *start <= offset)].last();
+            piece.map_or(0, |(start, range)| range.end.min(range.start + offset - start))
+        };
+        Location { file: original.clone(), range: map(self.range.start)..map(self.range.end) }
+    }
+
     /// The first line, from 1.
     pub fn line(&self) -> usize {
-        self.file.bytes[..self.range.start].find_iter(b"\n").count() + 1
+        let Location { file, range } = self.original();
+        file.bytes[..range.start].find_iter(b"\n").count() + 1
     }
 
     /// The first column, in characters from 1.
     pub fn column(&self) -> usize {
-        self.file.bytes[self.file.line_start(self.range.start)..self.range.start].chars().count() + 1
+        let Location { file, range } = self.original();
+        file.bytes[file.line_start(range.start)..range.start].chars().count() + 1
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -19,7 +19,11 @@ impl Typer<'_, '_> {
             (_, Some(argument)) if argument.start < argument.end => self.with_argument(name, argument, is_update)?,
             (Some(kind), Some(_)) => kind,
             (None, _) => {
-                return self.refuse(&codes::INVALID_CLAUSE, whole, format!("`{name}` needs an argument in parentheses"));
+                return self.refuse(
+                    &codes::INVALID_CLAUSE,
+                    whole,
+                    format!("`{name}` needs an argument in parentheses"),
+                );
             }
         };
         Some(Clause { kind, span: whole })

@@ -9,7 +9,7 @@ use super::expressions::are_compatible;
 use super::{Typer, implicit, library, typed, value};
 use crate::parse::tokens::single;
 use crate::program::{
-    BinaryOp, Builtin, Expr, ExprKind, FunctionId, Length, Math, Scalar, Signature, Span, Type, TypeKind, build,
+    BinaryOp, Builtin, Expr, ExprKind, FunctionId, Math, Scalar, Signature, Span, Type, TypeKind, build,
 };
 
 impl Typer<'_, '_> {
@@ -80,7 +80,7 @@ impl Typer<'_, '_> {
     fn argument(&mut self, argument: Expr, parameter: Option<&Type>) -> Expr {
         match parameter {
             // The lengths in the parameter's type mean nothing in the caller.
-            Some(ty) if has_variable_length(ty) && argument.ty.element().is_some_and(Type::is_array) => argument,
+            Some(ty) if ty.is_variably_modified() && argument.ty.element().is_some_and(Type::is_array) => argument,
             // A transparent union, as the socket functions take.
             Some(ty) if matches!(ty.kind, TypeKind::Record(_)) && argument.ty.is_pointer() => argument,
             Some(ty) => self.assigned(argument, ty),
@@ -178,9 +178,4 @@ impl Typer<'_, '_> {
         })?;
         Some(self.apply(callee, arguments.into_iter().map(value).collect(), span))
     }
-}
-
-fn has_variable_length(ty: &Type) -> bool {
-    matches!(ty.kind, TypeKind::Array(_, Length::Variable(_) | Length::Unknown))
-        || ty.element().is_some_and(has_variable_length)
 }

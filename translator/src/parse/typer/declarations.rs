@@ -11,14 +11,16 @@ use super::specifiers::{Specifiers, qualified};
 use super::{Typer, value};
 use crate::parse::tokens::span;
 use crate::program::{
-    Declarator, Function, FunctionId, Length, Qualifiers, Scalar, Signature, Span, Stmt, StmtKind, Storage, Type,
-    TypeKind, Var, Variable,
+    Declarator, Entity, Function, FunctionId, Length, Qualifiers, Scalar, Signature, Span, Stmt, StmtKind, Storage,
+    Type, TypeKind, Var, Variable,
 };
 
 impl<'t> Typer<'_, 't> {
     pub(super) fn declaration(&mut self, declaration: &Node<Declaration>) -> Stmt {
         let whole = self.span(declaration);
+        self.declaration_start = whole.start;
         let specifiers = self.specifiers(&declaration.node.specifiers);
+        self.note_implicit_int(&declaration.node.specifiers);
         let mut declarators = Vec::new();
         for item in &declaration.node.declarators {
             let Declared { name: Some(name), ty, .. } =
@@ -26,13 +28,30 @@ impl<'t> Typer<'_, 't> {
             else {
                 continue;
             };
-            match (&specifiers.storage, &ty.kind) {
-                (Some(StorageClassSpecifier::Typedef), _) => self.declare_typedef(name, ty, whole),
-                (_, TypeKind::Function(signature)) => {
-                    self.declare_function(name, signature, &specifiers, whole);
+            let entity = match (&specifiers.storage, &ty.kind) {
+                (Some(StorageClassSpecifier::Typedef), _) => {
+                    self.declare_typedef(name, ty, whole);
+                    continue;
                 }
-                _ => declarators.extend(self.variable(name, ty, &specifiers, &item.node)),
-            }
+                (_, TypeKind::Function(signature)) => {
+                    Entity::Function(self.declare_function(name, signature, &specifiers, whole))
+                }
+                _ => {
+                    let declarator = self.variable(name, ty, &specifiers, &item.node);
+                    let var = declarator.var.clone();
+                    // An `extern` declaration in a block makes no variable there.
+                    declarators.extend((self.is_at_file_scope() || !specifiers.is_extern()).then_some(declarator));
+                    Entity::Variable(var)
+                }
+            };
+            self.note_declarator(
+                entity,
+                name,
+                &item.node.declarator,
+                &specifiers,
+                whole,
+                item.node.initializer.is_some(),
+            );
         }
         Stmt { kind: StmtKind::Declare(declarators), span: whole }
     }
@@ -40,12 +59,15 @@ impl<'t> Typer<'_, 't> {
     pub(super) fn definition(&mut self, definition: &Node<FunctionDefinition>) {
         let FunctionDefinition { specifiers, declarator, declarations, statement } = &definition.node;
         let whole = self.span(definition);
+        self.declaration_start = whole.start;
+        self.note_implicit_int(specifiers);
         let specifiers = self.specifiers(specifiers);
         let declared = self.declarator(specifiers.ty.clone(), Some(declarator));
         let (Some(name), TypeKind::Function(signature)) = (declared.name, &declared.ty.kind) else {
             return self.reject(self.span(declarator), "only a function can have a body");
         };
         let id = self.declare_function(name, signature, &specifiers, whole);
+        self.note_declarator(Entity::Function(id), name, declarator, &specifiers, whole, true);
         self.scopes.enter(whole.end);
         let (parameters, is_variadic) = match declared.parameters {
             Parameters::Prototype(parameters) => {
@@ -131,6 +153,7 @@ impl<'t> Typer<'_, 't> {
     fn declare_typedef(&mut self, name: u32, mut ty: Type, whole: Span) {
         let word = self.tokens.word(name);
         let alias: Arc<str> = word.into();
+        self.note_typedef(name, &ty);
         if self.tokens.attributes(whole).iter().any(|attribute| matches!(attribute.name, "vector_size" | "mode")) {
             ty = TypeKind::Opaque(alias.clone()).into();
         }
@@ -150,8 +173,7 @@ impl<'t> Typer<'_, 't> {
         self.scopes.declare(word, Symbol::Typedef(ty));
     }
 
-    /// `None` for an `extern` declaration in a block, which makes no variable there.
-    fn variable(&mut self, name: u32, ty: Type, specifiers: &Specifiers, item: &InitDeclarator) -> Option<Declarator> {
+    fn variable(&mut self, name: u32, ty: Type, specifiers: &Specifiers, item: &InitDeclarator) -> Declarator {
         let initializer = item.initializer.as_ref();
         let (var, value) = match initializer.map(|initializer| (initializer, &initializer.node)) {
             Some((_, Initializer::Expression(expression))) if specifiers.is_inferred => {
@@ -176,13 +198,12 @@ impl<'t> Typer<'_, 't> {
         {
             self.constants.insert(var.clone(), constant);
         }
-        let is_elsewhere = specifiers.storage == Some(StorageClassSpecifier::Extern) && !self.scopes.is_file_scope();
-        (!is_elsewhere).then_some(Declarator { var, value })
+        Declarator { var, value }
     }
 
     fn declare_variable(&mut self, name: u32, ty: Type, specifiers: &Specifiers) -> Var {
         let word = self.tokens.word(name);
-        let has_linkage = self.scopes.is_file_scope() || specifiers.storage == Some(StorageClassSpecifier::Extern);
+        let has_linkage = self.scopes.is_file_scope() || specifiers.is_extern();
         let storage = match specifiers.storage {
             Some(StorageClassSpecifier::Static) => Storage::Static,
             _ if has_linkage => Storage::External,

@@ -142,7 +142,9 @@ impl<'t> Typer<'_, 't> {
             let base = self.specifiers(&parameter.node.specifiers).ty;
             let declared = self.declarator(base, parameter.node.declarator.as_ref());
             if declared.ty.kind != TypeKind::Void {
-                parameters.push(self.declare_parameter(declared));
+                let var = self.declare_parameter(declared);
+                self.note_parameter(&var, self.span(parameter));
+                parameters.push(var);
             }
         }
         self.scopes.leave();

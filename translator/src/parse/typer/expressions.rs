@@ -59,8 +59,10 @@ impl Typer<'_, '_> {
                 self.measure(&ty, self.word(size), self.span(size))
             }
             Expression::SizeOfVal(size) => {
-                let ty = self.expression(&size.node.0).ty;
-                self.measure(&ty, self.word(size), self.span(size))
+                let operand = self.expression(&size.node.0);
+                let measure = self.measure(&operand.ty, self.word(size), self.span(size));
+                self.note_measured(measure.span, operand);
+                measure
             }
             Expression::AlignOf(alignment) => {
                 let ty = self.type_name(&alignment.node.0);
@@ -98,7 +100,7 @@ impl Typer<'_, '_> {
         match self.scopes.symbol(name) {
             Some(Symbol::Variable(var)) => Expr { span, ..build::var(var) },
             Some(&Symbol::Function(id)) => self.function_designator(id, span),
-            Some(&Symbol::Enumerator(value, scalar)) => typed(ExprKind::Int(value), scalar, span),
+            Some(Symbol::Enumerator(value, ty)) => typed(ExprKind::Int(*value), ty.clone(), span),
             Some(Symbol::Typedef(_)) => self.invalid(span, Vec::new(), format!("`{name}` is a type, not a value")),
             None if matches!(name, "__func__" | "__FUNCTION__" | "__PRETTY_FUNCTION__") => {
                 let function = self.function.map(|id| self.function_mut(id).name.clone());

@@ -41,6 +41,8 @@ impl<'a, 't> Typer<'a, 't> {
             typedef_alignments: HashMap::new(),
             packing: records::packing(tokens),
             function: None,
+            declaration_start: 0,
+            open_records: 0,
             writes: Writes::default(),
             lacks_declarations: lacks_header,
             is_invalid: false,
@@ -62,6 +64,7 @@ impl<'a, 't> Typer<'a, 't> {
             let directive = self.lone_directive(item.span.start);
             return self.program.globals.extend(directive);
         }
+        self.note_file_scope_names(item);
         let mut directives = (item.span.start..item.span.end).filter(|&token| self.tokens.word(token) == DIRECTIVE);
         let has_directive = directives.next().is_some();
         match self.item(item).or_else(|failure| self.item_with_unknown_types(item).ok_or(failure)) {
@@ -141,7 +144,7 @@ impl<'a, 't> Typer<'a, 't> {
             return;
         }
         let tokens = self.tokens;
-        let names = [outline::declarator_names(tokens, item), outline::tags_and_enumerators(tokens, item)].concat();
+        let names = outline::all_names(tokens, item);
         for &name in &names {
             self.system.waiting.entry(tokens.word(name)).or_default().push(item);
         }

@@ -14,6 +14,7 @@ mod operators;
 mod records;
 mod scopes;
 mod specifiers;
+mod spelling;
 mod statements;
 
 use std::collections::{HashMap, HashSet};
@@ -21,6 +22,7 @@ use std::sync::Arc;
 
 use lang_c::span::Node;
 
+pub use library::math_function;
 pub use operators::implicit;
 use operators::value;
 use scopes::Scopes;
@@ -29,7 +31,7 @@ use super::codes;
 use super::syntax::TokenMap;
 use super::tokens::Tokens;
 use crate::diagnostic::Diagnostic;
-use crate::program::{Expr, ExprKind, Function, FunctionId, Record, Span, Stmt, Type, TypeKind, Var};
+use crate::program::{Expr, ExprKind, Function, FunctionId, Record, Span, Stmt, Syntax, Type, TypeKind, Var};
 
 /// The parts of a [`crate::program::Unit`] that do not borrow its text.
 #[derive(Default)]
@@ -38,6 +40,7 @@ pub struct Program {
     pub records: Vec<Record>,
     pub globals: Vec<Stmt>,
     pub variable_count: u32,
+    pub syntax: Syntax,
 }
 
 pub struct Typer<'a, 't> {
@@ -63,6 +66,9 @@ pub struct Typer<'a, 't> {
     packing: Vec<(u32, Option<u64>)>,
     /// The function that is being defined.
     function: Option<FunctionId>,
+    /// The token that starts the declaration being typed, and the number of records that are open in it.
+    declaration_start: u32,
+    open_records: u32,
     /// Where the current item may change each name; see [`declarators::Writes`].
     writes: declarators::Writes<'t>,
     /// True if a header is missing or a declaration was not understood, so an unknown name may be no fault.

@@ -45,11 +45,14 @@ impl Typer<'_, '_> {
         };
         if let Some(declarations) = declarations {
             let mut members = Vec::new();
+            self.open_records += 1;
             for declaration in declarations {
                 if let StructDeclaration::Field(field) = &declaration.node {
                     self.members(field, &mut members);
                 }
             }
+            self.open_records -= 1;
+            self.note_tag_definition(whole);
             let placement = self.tag_placement(self.map.token(record));
             self.lay_out(id, members, placement, whole);
         }
@@ -63,19 +66,24 @@ impl Typer<'_, '_> {
         if let (Some(Tag::Enum(ty)), []) = (tag.and_then(|tag| self.scopes.tag(tag)), &enumerators[..]) {
             return ty.clone();
         }
+        self.note_tag_definition(self.span(enumeration));
+        let identity = Some(self.map.token(enumeration));
         let holds = |scalar: Scalar, value| scalar.wrap(value) == value;
         let (mut next, mut least, mut greatest) = (0, 0, 0);
         for enumerator in enumerators {
             let value = enumerator.node.expression.as_ref().map_or(Some(next), |value| self.required_constant(value));
             let value = value.unwrap_or(next);
             let scalar = [Int, UInt, Long].into_iter().find(|&scalar| holds(scalar, value)).unwrap_or(ULong);
-            self.scopes.declare(self.word(&enumerator.node.identifier), Symbol::Enumerator(value, scalar));
+            self.scopes.declare(
+                self.word(&enumerator.node.identifier),
+                Symbol::Enumerator(value, Type { enumeration: identity, ..scalar.into() }),
+            );
             (next, least, greatest) = (value + 1, value.min(least), value.max(greatest));
         }
         let narrowest = if self.tag_placement(self.map.token(enumeration)).is_packed { 0 } else { 4 };
         let candidates = [UChar, SChar, UShort, Short, UInt, Int, ULong].into_iter().skip(narrowest);
         let scalar = { candidates }.find(|&scalar| holds(scalar, least) && holds(scalar, greatest)).unwrap_or(Long);
-        let ty = Type { alias: tag.map(|tag| format!("enum {tag}").into()), ..scalar.into() };
+        let ty = Type { alias: tag.map(|tag| format!("enum {tag}").into()), enumeration: identity, ..scalar.into() };
         tag.into_iter().for_each(|tag| self.scopes.declare_tag(tag, Tag::Enum(ty.clone())));
         ty
     }

@@ -8,7 +8,7 @@ use crate::program::{FunctionId, RecordId, Scalar, Type, TypeKind, Var};
 pub enum Symbol {
     Variable(Var),
     Function(FunctionId),
-    Enumerator(i128, Scalar),
+    Enumerator(i128, Type),
     Typedef(Type),
 }
 
@@ -38,7 +38,7 @@ impl<'t> Scopes<'t> {
         }
         scopes.declare("bool", Symbol::Typedef(Scalar::Bool.into()));
         for (name, value) in [("false", 0), ("true", 1), ("nullptr", 0)] {
-            scopes.declare(name, Symbol::Enumerator(value, Scalar::Int));
+            scopes.declare(name, Symbol::Enumerator(value, Scalar::Int.into()));
         }
         scopes
     }

@@ -18,6 +18,12 @@ pub struct Specifiers {
     pub is_inferred: bool,
 }
 
+impl Specifiers {
+    pub fn is_extern(&self) -> bool {
+        self.storage == Some(StorageClassSpecifier::Extern)
+    }
+}
+
 impl Typer<'_, '_> {
     pub(super) fn specifiers(&mut self, list: &[Node<DeclarationSpecifier>]) -> Specifiers {
         let (mut types, mut qualifiers, mut storage) = (Vec::new(), Vec::new(), None);
