@@ -184,9 +184,8 @@ impl Stream {
         if finished > 0 && self.canary.as_ref().is_some_and(is_raised) {
             return Err(ErrorKind::LoopsCutShort);
         }
-        while let Some(Arrival { staged, target, .. }) =
-            self.arrivals.pop_front_if(|arrival| arrival.ticket <= finished)
-        {
+        let landed = self.arrivals.partition_point(|arrival| arrival.ticket <= finished);
+        for Arrival { staged, target, .. } in self.arrivals.drain(..landed) {
             match target {
                 // SAFETY: the two are equally long, and the device has finished writing.
                 Target::Host(host) => unsafe { host.write(staged.host_pointer()) },

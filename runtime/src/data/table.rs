@@ -64,7 +64,9 @@ impl Table {
         for &base in &block.outside_bases {
             self.outside_bases.remove(&(base, start));
         }
-        self.attachments.extract_if(block.host.clone(), |_, _| true).for_each(drop);
+        while let Some((&holder, _)) = self.attachments.range(block.host.clone()).next() {
+            self.attachments.remove(&holder);
+        }
         Some(block)
     }
 

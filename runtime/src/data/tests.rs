@@ -179,7 +179,10 @@ impl World<'_> {
         let base = self.memory.expose_provenance();
         let pieces = || rest.split(", ").flat_map(|clause| parse(clause, base)).collect::<Vec<_>>();
         match verb {
-            "open" => self.context.map(pieces(), &"test".into(), self.constructs.push_mut(Vec::new()))?,
+            "open" => {
+                self.constructs.push(Vec::new());
+                self.context.map(pieces(), &"test".into(), self.constructs.last_mut().unwrap())?;
+            }
             "close" => self.context.unmap(self.constructs.pop().unwrap(), true)?,
             "enter" => self.context.enter_data(pieces(), &"test".into())?,
             "exit" => self.context.exit_data(pieces())?,

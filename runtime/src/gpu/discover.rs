@@ -29,15 +29,20 @@ pub fn adapters() -> &'static [Adapter] {
 const LOADER: &str = "libvulkan.so.1";
 
 fn discover() -> Vec<Adapter> {
-    let own = |library: &str| Some(tools_directory()?.join("lib").join(library));
-    let system_loader = load(Path::new(LOADER));
+    let own = |library: &str| Some(tools_directory()?.join("lib").join(library)).filter(|path| path.exists());
     let own_loader = || load(&own(LOADER)?);
-    let mut found = system_loader.or_else(own_loader).and_then(|loader| enumerate(loader, None)).unwrap_or_default();
+    let from_system = || enumerate(load(Path::new(LOADER)).or_else(own_loader)?, None);
+    let mut found = from_system().unwrap_or_default();
 
     let user_chose = ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"].iter().any(|name| std::env::var_os(name).is_some());
-    if !user_chose && !found.iter().any(|adapter| adapter.is_usable && !adapter.may_cut_loops) {
-        let own_lavapipe = || enumerate(own_loader()?, Some(driver(&own("libvulkan_lvp.so")?)?));
-        found = own_lavapipe().unwrap_or(found);
+    if !user_chose
+        && !found.iter().any(|adapter| adapter.is_usable && !adapter.may_cut_loops)
+        && let Some(lavapipe) = own("libvulkan_lvp.so")
+    {
+        // This unloads the system's drivers, whose older libraries would stand in for those that ours needs.
+        drop(found);
+        let from_own = || enumerate(own_loader()?, Some(driver(&lavapipe)?));
+        found = from_own().or_else(from_system).unwrap_or_default();
     }
     found.sort_by_key(Adapter::rank);
     found
