@@ -112,7 +112,7 @@ pub struct Counted {
     pub step: Expr,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct LoopFacts {
     pub counted: Option<Counted>,
     pub order: Order,
@@ -135,7 +135,7 @@ pub struct LoopFacts {
 }
 
 /// Whether iterations may run at once, given the private copies, inductions, reductions and atomics in [`LoopFacts`].
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub enum Order {
     /// A directive says so and nothing disproves it, or, in `kernels` and under `auto`, it is proved. The loop is
     /// counted, and control leaves it only at its end.
@@ -146,6 +146,7 @@ pub enum Order {
     Permitted {
         provided: Vec<Expr>,
     },
+    #[default]
     Sequential,
 }
 

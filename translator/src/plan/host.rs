@@ -27,19 +27,37 @@ pub struct Site {
 pub enum SiteKind {
     Compute(Region),
     /// The mappings last while `body` runs, however control leaves it.
-    Data { mappings: Vec<Mapping>, body: Span },
+    Data {
+        mappings: Vec<Mapping>,
+        body: Span,
+    },
     /// The mappings last to the end of the enclosing block. At file scope they last as long as the program.
     Declare(Vec<Mapping>),
     EnterData(Vec<Mapping>),
-    ExitData { mappings: Vec<Mapping>, finalize: bool },
+    ExitData {
+        mappings: Vec<Mapping>,
+        finalize: bool,
+    },
     /// Actions are `CopyIn`, to the device, and `CopyOut`, to the host.
-    Update { mappings: Vec<Mapping>, if_present: bool },
+    Update {
+        mappings: Vec<Mapping>,
+        if_present: bool,
+    },
     /// Within `body`, each variable, a pointer or an array, stands for its device address.
-    HostData { variables: Vec<Var>, if_present: bool, body: Span },
+    HostData {
+        variables: Vec<Var>,
+        if_present: bool,
+        body: Span,
+    },
     /// The site's `wait` and `queue` say it all.
     Wait,
     /// `init`, `shutdown` or `set`. Device types are named as in the clause, in lower case.
-    Device { verb: DeviceVerb, types: Vec<String>, number: Option<Expr>, default_queue: Option<Expr> },
+    Device {
+        verb: DeviceVerb,
+        types: Vec<String>,
+        number: Option<Expr>,
+        default_queue: Option<Expr>,
+    },
     /// No directive: `span` is a loop whose regions are batched, and after it the host waits for them.
     Settle,
     /// A directive that leaves only a comment, such as `routine`. `span` is the directive's.
@@ -76,7 +94,7 @@ pub struct Region {
     /// Entered together, so clauses that name the same memory add up.
     pub mappings: Vec<Mapping>,
     pub steps: Vec<HostStep>,
-    /// The statement for the host to run instead of all this. There is one if the site has a condition.
+    /// The statement for the host to run instead of all this, where OpenACC says so.
     pub on_host: Option<crate::program::Stmt>,
     /// Constants, spelt with macros, on whose present values a decision rests.
     pub pinned: Vec<Expr>,
@@ -111,8 +129,12 @@ pub struct Dimension {
 pub enum Action {
     Copy,
     CopyIn,
-    CopyOut { zero: bool },
-    Create { zero: bool },
+    CopyOut {
+        zero: bool,
+    },
+    Create {
+        zero: bool,
+    },
     Present,
     NoCreate,
     Delete,
@@ -128,9 +150,16 @@ pub enum HostOp {
     Launch(Box<Kernel>),
     /// Declares `pointer`, a device address of `count` elements that last as long as the region. They start as a
     /// copy of the host's elements at `initial`, if there is one.
-    Scratch { pointer: Var, count: Expr, initial: Option<Expr> },
+    Scratch {
+        pointer: Var,
+        count: Expr,
+        initial: Option<Expr>,
+    },
     /// Waits for the device, and copies one value from it to a variable of the host.
-    Fetch { target: Var, from: Address },
+    Fetch {
+        target: Var,
+        from: Address,
+    },
 }
 
 /// A device address, as the host finds it. The expression is a pointer or an array.

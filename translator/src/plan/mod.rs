@@ -5,10 +5,12 @@
 
 mod host;
 mod kernel;
+mod validate;
 mod walk;
 
 pub use host::*;
 pub use kernel::*;
+pub use walk::*;
 
 use crate::program::{Expr, FunctionId, LoopHeader, Span, Stmt};
 
@@ -24,12 +26,22 @@ pub struct Plan {
 /// Control flow around a host's or a kernel's operations.
 #[derive(Debug, Clone)]
 pub enum Flow<Op> {
-    /// A statement with no directive but `atomic`. A `break` or `continue` in it may leave an enclosing `Loop`, and a
+    /// A statement, in which `loop` and `cache` directives have no effect.
+    /// A `break` or `continue` in it may leave an enclosing `Loop`, and a
     /// `continue` may end an iteration of a [`Spread`].
     Plain(Stmt),
     Op(Op),
     Scope(Vec<Flow<Op>>),
     /// The spans are those of the statements that these stand for; they serve to find comments.
-    If { condition: Expr, then: Vec<Flow<Op>>, otherwise: Vec<Flow<Op>>, span: Span },
-    Loop { header: Box<LoopHeader>, body: Vec<Flow<Op>>, span: Span },
+    If {
+        condition: Expr,
+        then: Vec<Flow<Op>>,
+        otherwise: Vec<Flow<Op>>,
+        span: Span,
+    },
+    Loop {
+        header: Box<LoopHeader>,
+        body: Vec<Flow<Op>>,
+        span: Span,
+    },
 }

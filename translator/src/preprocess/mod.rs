@@ -128,6 +128,16 @@ impl Preprocessed {
         &self.files
     }
 
+    /// Each word after `define` in the user's files, in branches that were not taken too, since the user may rebuild
+    /// with other flags.
+    pub fn user_macro_names(&self) -> impl Iterator<Item = &[u8]> {
+        self.files.iter().filter(|file| !file.is_system).flat_map(|file| {
+            let words = file.bytes.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
+            let words = words.filter(|word| !word.is_empty());
+            words.clone().zip(words.skip(1)).filter(|(word, _)| *word == b"define").map(|(_, name)| name)
+        })
+    }
+
     pub fn token_count(&self) -> u32 {
         self.tokens.len() as u32
     }

@@ -122,6 +122,12 @@ pub fn address_of(place: Expr) -> Expr {
     }
 }
 
+/// `place++`
+pub fn increment(place: Expr) -> Expr {
+    let ty = place.ty.unqualified();
+    expr(ExprKind::Step { op: BinaryOp::Add, target: Box::new(place), is_postfix: true }, ty)
+}
+
 pub fn stmt(kind: StmtKind) -> Stmt {
     Stmt { kind, span: Span::NONE }
 }

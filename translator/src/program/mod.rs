@@ -8,6 +8,7 @@ mod constant;
 mod directive;
 mod expr;
 mod math;
+mod scope;
 mod stmt;
 mod syntax;
 mod types;

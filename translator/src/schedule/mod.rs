@@ -1,7 +1,37 @@
 //! Turns a unit's directives into a plan.
+//!
+//! A compute construct goes through these in order:
+//!
+//! 1. `device_code` checks that the device can run it.
+//! 2. `environment` gives each variable a home on the host or the device, and `implicit` maps what no clause does.
+//! 3. `split` cuts it into launches, and the host's control flow around them.
+//! 4. `nest` maps each parallel nest, to an ND-range (`items`) or a team per iteration (`teams`, `barriers`).
+//! 5. `bind` finds each kernel's parameters.
 
+mod barriers;
+mod batching;
+mod bind;
+mod coalescing;
 pub mod codes;
+mod device_code;
+mod environment;
+mod implicit;
+mod items;
+mod jumps;
+mod last_values;
+mod loops;
+mod names;
+mod nest;
+mod private;
+mod reduction;
+mod region;
+mod sections;
+mod sites;
+mod space;
+mod split;
+mod teams;
 
+use crate::analysis::{self, Facts};
 use crate::diagnostic::Diagnostic;
 use crate::plan::Plan;
 use crate::program::Unit;
@@ -26,5 +56,17 @@ pub enum Schedule {
 
 /// The plan is only fit to print if no error was reported.
 pub fn plan(unit: &Unit, options: Options, diagnostics: &mut Vec<Diagnostic>) -> Plan {
-    todo!()
+    let facts = Facts::new(unit, analysis::Options { trust_directives: options.trust_directives });
+    let mut plan = sites::Planner::new(unit, &facts, options, diagnostics).plan();
+    batching::batch(unit, &mut plan);
+    plan.sites.sort_by_key(|site| (site.span.start, std::cmp::Reverse(site.span.end)));
+    if !crate::diagnostic::has_errors(diagnostics) {
+        for kernel in plan.kernels() {
+            if let Err(fault) = kernel.validate() {
+                let message = format!("the kernel made for this code is invalid: {fault}");
+                diagnostics.push(codes::INVALID_KERNEL.error(unit.text.locate(kernel.span), message));
+            }
+        }
+    }
+    plan
 }

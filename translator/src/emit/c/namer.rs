@@ -20,8 +20,7 @@ impl Namer {
         let tokens = (0..text.token_count())
             .filter(|&token| text.kind(token) == TokenKind::Identifier && !text.is_system(token))
             .map(|token| text.token(token));
-        let files = text.files().iter().filter(|file| !file.is_system);
-        let macros = files.flat_map(|file| defined_names(&file.bytes));
+        let macros = text.user_macro_names();
         Namer { reserved: Arc::new(tokens.chain(macros).map(<[u8]>::to_vec).collect()), given: HashSet::new() }
     }
 
@@ -45,10 +44,4 @@ impl Namer {
         self.reserve(&name);
         name
     }
-}
-
-/// Each word after `define`, in branches that were not taken too, since the user may rebuild with other flags.
-fn defined_names(source: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let words = source.split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_').filter(|word| !word.is_empty());
-    words.clone().zip(words.skip(1)).filter(|(word, _)| *word == b"define").map(|(_, name)| name)
 }

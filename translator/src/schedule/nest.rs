@@ -1,0 +1,168 @@
+//! Makes a kernel of a parallel loop and what it holds.
+//!
+//! The *chain* is the loop and those that are perfectly nested in it. If the rest of the body has loops that lanes
+//! should share, each iteration of the chain gets a team. Otherwise the chain becomes an ND-range.
+
+use super::bind::Draft;
+use super::loops::{self, Candidate};
+use super::region::Scheduler;
+use super::{Schedule, jumps};
+use crate::analysis::{Counted, LoopFacts, Reduction};
+use crate::plan::{Flow, Grid, HostStep};
+use crate::program::{BinaryOp, ClauseKind, Compute, DirectiveKind, Scalar, Stmt, StmtKind, build};
+
+impl Scheduler<'_> {
+    pub fn nest(&mut self, stmt: &Stmt, top: &Candidate) -> Vec<HostStep> {
+        let chain = self.chain(top, &|reduction| top.reduces(&reduction.target));
+        let mut tests: Vec<_> = Vec::new();
+        for test in chain.iter().flat_map(|level| &level.tests) {
+            if !tests.contains(test) {
+                tests.push(test.clone());
+            }
+        }
+        let then = self.launch(stmt, &chain, self.options.schedule == Schedule::Tuned);
+        let Some(condition) = tests.into_iter().reduce(|a, b| build::binary(BinaryOp::And, a, b)) else { return then };
+        self.tests_failed = true;
+        let otherwise = self.sequence(std::slice::from_ref(stmt));
+        self.tests_failed = false;
+        vec![Flow::If { condition, then, otherwise, span: crate::program::Span::NONE }]
+    }
+
+    /// Code outside any loop over gangs runs once in each gang. A program can only tell if it sets `num_gangs`, and that
+    /// code has a reduction or an atomic.
+    pub fn once_per_gang(&mut self, stmt: &Stmt) -> Option<Vec<HostStep>> {
+        let sizes = self
+            .directive
+            .clause_kinds()
+            .find_map(|clause| if let ClauseKind::NumGangs(sizes) = clause { Some(sizes) } else { None })?;
+        let written = self.facts.effects(stmt).writes;
+        let reductions: Vec<_> = (self.directive.reductions())
+            .filter(|(_, section)| section.base.as_var().is_some_and(|var| written.contains(var)))
+            .map(|(op, section)| Reduction {
+                target: section.base.clone(),
+                op,
+                is_declared: true,
+                companions: Vec::new(),
+                last_wins: false,
+            })
+            .collect();
+        let is_observable = !reductions.is_empty() || stmt.any(&mut |inner| matches!(inner.kind, StmtKind::Atomic(_)));
+        let has_gang_loop = stmt.any(&mut |inner| matches!(&inner.kind, StmtKind::Construct(directive, _) if loops::is_gang_level(Some(directive))));
+        let is_parallel = self.directive.kind == DirectiveKind::Compute(Compute::Parallel);
+        if !is_parallel
+            || !is_observable
+            || has_gang_loop
+            || self.is_in_gang_loop(stmt)
+            || !jumps::leaving(stmt).is_empty()
+        {
+            return None;
+        }
+        let counted = Counted {
+            counter: self.names.fresh("gang", Scalar::Int),
+            first: build::int(0),
+            bound: build::convert(sizes.iter().cloned().reduce(build::mul)?, Scalar::Int),
+            is_inclusive: false,
+            is_descending: false,
+            step: build::int(1),
+        };
+        let (facts, tests) = (LoopFacts { reductions, ..LoopFacts::default() }, Vec::new());
+        let gangs = Candidate {
+            stmt,
+            span: stmt.span,
+            directive: None,
+            body: stmt,
+            counted,
+            facts,
+            is_asked: true,
+            is_seq: false,
+            tests,
+        };
+        Some(self.launch(stmt, &[gangs], false))
+    }
+
+    /// A loop and the loops inside it that can share its index space. `is_outer` tells the reductions that they may have.
+    pub fn chain<'s>(&self, top: &Candidate<'s>, is_outer: &impl Fn(&Reduction) -> bool) -> Vec<Candidate<'s>> {
+        let mut chain = vec![top.clone()];
+        while let Some(inner) = self.only_inner_loop(&chain[chain.len() - 1]) {
+            let is_wanted = inner.is_asked
+                || self.may_spread_unasked(&inner) && {
+                    let outer = &chain[self.best_for_lanes(&chain)];
+                    self.scatter(&inner, &inner.counted.counter) < self.scatter(&inner, &outer.counted.counter)
+                };
+            if !is_wanted || !top.is_simple() || !inner.is_simple() || !inner.facts.reductions.iter().all(is_outer) {
+                break;
+            }
+            chain.push(inner);
+        }
+        if !super::last_values::are_only_counters(&chain) {
+            chain.truncate(1);
+        }
+        chain
+    }
+
+    /// Nobody asked for it, so it must be long enough to gain; and a `seq` loop must do nothing but accumulate.
+    pub fn may_spread_unasked(&self, level: &Candidate) -> bool {
+        let only_accumulates = || {
+            self.facts
+                .effects(level.body)
+                .accesses
+                .iter()
+                .all(|access| !access.is_write || level.reduces(&access.place))
+        };
+        !super::coalescing::has_few_trips(level)
+            && (!level.is_seq || !level.facts.reductions.is_empty() && only_accumulates())
+    }
+
+    fn launch(&mut self, stmt: &Stmt, chain: &[Candidate], may_use_teams: bool) -> Vec<HostStep> {
+        let top = &chain[0];
+        for reduction in &top.facts.reductions {
+            for var in reduction.target.enclosing_var().into_iter().chain(&reduction.companions) {
+                self.environment.move_to_device(var, &mut self.names);
+            }
+        }
+        let new_draft = || Draft::new(std::slice::from_ref(stmt), Grid::Single, String::new());
+        let fits_teams = may_use_teams && top.is_simple() && super::last_values::are_only_counters(chain);
+        let teams = fits_teams.then(|| self.teams(new_draft(), chain)).flatten();
+        let mut draft = teams.unwrap_or_else(|| self.items(new_draft(), chain));
+        for reduction in top.facts.reductions.iter().filter(|reduction| reduction.companions.is_empty()) {
+            match reduction.target.ty.is_arithmetic() {
+                true => self.reduce_across_grid(&mut draft, reduction),
+                false => self.reduce_array(&mut draft, top, reduction),
+            }
+        }
+        let mut steps = self.bind(draft);
+        let final_values = self.final_values(chain);
+        steps.extend(self.sequence(&final_values));
+        steps
+    }
+
+    /// The loop that ends a body, if every work-item can afford to repeat what comes before it.
+    fn only_inner_loop<'s>(&self, outer: &Candidate<'s>) -> Option<Candidate<'s>> {
+        let statements = loops::statements(outer.body);
+        let (last, before) = statements.split_last()?;
+        let inner = self.candidate(last)?;
+        let inner_effects = self.facts.effects(inner.body);
+        let is_repeatable = |stmt: &&Stmt| {
+            let effects = self.facts.effects(stmt);
+            let is_stable = |access: &crate::analysis::Access| {
+                !access.is_write
+                    && !inner_effects
+                        .accesses
+                        .iter()
+                        .any(|other| other.is_write && self.facts.may_overlap(&access.base, &other.base))
+            };
+            !stmt.any(&mut |inner| matches!(inner.kind, StmtKind::Loop(..) | StmtKind::Atomic(_)))
+                && effects.accesses.iter().all(is_stable)
+                && effects.writes.iter().all(|var| {
+                    !outer.reduces(&build::var(var))
+                        && (outer.facts.private.contains(var)
+                            || outer.body.any(&mut |stmt| stmt.declared_variables().contains(var)))
+                })
+        };
+        before.iter().all(is_repeatable).then_some(inner)
+    }
+
+    fn is_in_gang_loop(&self, stmt: &Stmt) -> bool {
+        self.body.any(&mut |outer| matches!(&outer.kind, StmtKind::Construct(directive, _) if loops::is_gang_level(Some(directive)) && outer.span.contains(stmt.span)))
+    }
+}
