@@ -78,7 +78,7 @@ pub static NESTED_TOO_DEEPLY: Code = Code {
     name: "nested-too-deeply",
     summary: "An expression, a statement or a type is nested past the limit",
     explanation: "\
-Code may nest about 450 brackets, chain about 8,000 operators or 2,000 `else if`s, and nest 6 parenthesised types.
+Code may nest about 450 brackets, chain about 8,000 operators or 1,000 `else if`s, and nest 6 parenthesised types.
 Only generated code comes near that.
 
 ```c

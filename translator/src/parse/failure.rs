@@ -12,8 +12,9 @@ use crate::diagnostic::Diagnostic;
 use crate::preprocess::{Span, TokenKind};
 use crate::source::{Location, SourceFile};
 
-/// An item with no directive is left to the C compiler, which may know extensions that we do not, unless its fault is plain.
-pub fn in_item(tokens: &Tokens, item: Item, failure: &Failure, has_directive: bool) -> Diagnostic {
+/// An item that is not needed is left to the C compiler, which may know extensions that we do not, unless its fault is
+/// plain.
+pub fn in_item(tokens: &Tokens, item: Item, failure: &Failure, is_needed: bool) -> Diagnostic {
     if let Failure::Syntax { token, expects_semicolon } = *failure {
         if let Some((token, construct)) = cpp_construct(tokens, item.span) {
             return cpp(tokens.locate(single(token)), construct);
@@ -24,7 +25,7 @@ pub fn in_item(tokens: &Tokens, item: Item, failure: &Failure, has_directive: bo
         }
     }
     let error = diagnose(tokens, failure);
-    if has_directive {
+    if is_needed {
         return error;
     }
     let message = format!("this declaration is left as it is: {}", error.message);

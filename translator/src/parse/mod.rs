@@ -12,6 +12,8 @@ mod literal;
 mod outline;
 mod suggestion;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod typer;
 
@@ -20,7 +22,7 @@ use std::path::Path;
 use self::fragment::Fragment;
 use self::tokens::Tokens;
 use self::typer::{Program, Typer};
-use crate::diagnostic::{Diagnostic, has_errors};
+use crate::diagnostic::Diagnostic;
 use crate::preprocess::{self, FileReader, Preprocessed};
 use crate::program::Unit;
 use crate::source::SourceFile;
@@ -75,7 +77,7 @@ fn analyse(text: &Preprocessed, diagnostics: &mut Vec<Diagnostic>) -> (Program, 
         return (Program::default(), Some(fragment));
     }
     let lacks_header = diagnostics.iter().any(|found| found.code.name == preprocess::codes::MISSING_HEADER.name);
-    let (program, found) = Typer::run(&tokens, &items, lacks_header || has_errors(diagnostics));
+    let (program, found) = Typer::run(&tokens, &items, lacks_header);
     diagnostics.extend(found);
     (program, None)
 }

@@ -24,7 +24,7 @@ impl Typer<'_, '_> {
         let tokens = self.tokens;
         let mut read = Vec::new();
         let (mut audience, mut strongest) = (Audience::AllDevices, Audience::AllDevices);
-        let mut token = list.start;
+        let (mut token, reported) = (list.start, self.diagnostics.len());
         while token < list.end {
             let argument = (tokens.word(token + 1) == "(").then(|| tokens.inside(token + 1));
             let (first, whole) = (token, span(token, argument.map_or(token + 1, |argument| argument.end + 1)));
@@ -33,6 +33,10 @@ impl Typer<'_, '_> {
                 continue;
             }
             if !tokens.is(first, TokenKind::Identifier) {
+                // It is probably the rest of a clause that has been reported.
+                if self.diagnostics.len() > reported {
+                    break;
+                }
                 self.refuse::<()>(
                     &codes::INVALID_CLAUSE,
                     single(first),

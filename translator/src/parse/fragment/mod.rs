@@ -17,7 +17,7 @@ use self::text::Splicer;
 use super::outline::{self, Item, ItemKind};
 use super::tokens::{DIRECTIVE, Keyword, Tokens, keyword, single};
 use super::{codes, directive};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::Diagnostic;
 use crate::emit::c::Namer;
 use crate::preprocess::lex::lexemes;
 use crate::program::{Function, StmtKind, Unit};
@@ -96,7 +96,6 @@ impl Fragment {
         self.add_names_of(assumptions);
         let mut faults = Vec::new();
         let draft = read(self.draft(assumptions), &mut faults);
-        faults.retain(|fault| fault.severity == Severity::Error);
         let Some(function) =
             draft.functions.iter().find(|function| function.name == DRAFT).filter(|function| is_typed(function))
         else {

@@ -49,6 +49,16 @@ impl Typer<'_, '_> {
         matches!(&expr.kind, ExprKind::Call(callee, _) if self.library_name(callee) == Some("__assert_fail"))
     }
 
+    /// A call may come before its function's parameters are known.
+    pub(super) fn retype_early_calls(&mut self) {
+        let signatures: Vec<_> = self.program.functions.iter().map(|function| function.signature.clone()).collect();
+        for body in self.program.functions.iter_mut().filter_map(|function| function.body.as_mut()) {
+            body.walk_mut(&mut |stmt| {
+                stmt.expressions_mut().into_iter().for_each(|expr| retype_calls(expr, &signatures))
+            });
+        }
+    }
+
     fn values(&mut self, arguments: &[Node<Expression>]) -> Vec<Expr> {
         arguments.iter().map(|argument| value(self.expression(argument))).collect()
     }
@@ -177,5 +187,16 @@ impl Typer<'_, '_> {
                 if signature.parameters.iter().zip(&arguments).all(|(parameter, argument)| takes(parameter, argument)))
         })?;
         Some(self.apply(callee, arguments.into_iter().map(value).collect(), span))
+    }
+}
+
+fn retype_calls(expr: &mut Expr, signatures: &[Signature]) {
+    expr.operands_mut().into_iter().for_each(|operand| retype_calls(operand, signatures));
+    let ExprKind::Call(callee, arguments) = &mut expr.kind else { return };
+    let ExprKind::Function(id) = callee.kind else { return };
+    for (argument, parameter) in arguments.iter_mut().zip(&signatures[id.0 as usize].parameters) {
+        if argument.ty != *parameter && argument.ty.is_arithmetic() && parameter.is_arithmetic() {
+            *argument = implicit(argument.clone(), parameter);
+        }
     }
 }

@@ -10,7 +10,7 @@ use super::{Program, Typer, records, unknown};
 use crate::diagnostic::Diagnostic;
 use crate::parse::outline::{self, Item, ItemKind};
 use crate::parse::syntax::{self, Failure, TokenMap};
-use crate::parse::tokens::{DIRECTIVE, Tokens, single};
+use crate::parse::tokens::{DIRECTIVE, Tokens, single, span};
 use crate::parse::{codes, failure};
 use crate::program::{Span, Stmt, TypeKind};
 
@@ -51,6 +51,7 @@ impl<'a, 't> Typer<'a, 't> {
         for item in items {
             if is_system(item) { typer.set_aside(*item) } else { typer.user_item(*item) }
         }
+        typer.retype_early_calls();
         (typer.program, typer.diagnostics)
     }
 
@@ -66,14 +67,16 @@ impl<'a, 't> Typer<'a, 't> {
         }
         self.note_file_scope_names(item);
         let mut directives = (item.span.start..item.span.end).filter(|&token| self.tokens.word(token) == DIRECTIVE);
-        let has_directive = directives.next().is_some();
+        let is_made_function =
+            self.tokens.text.files()[0].derivation.is_some() && item.span.end == self.tokens.all().end;
+        let is_needed = directives.next().is_some() || is_made_function;
         match self.item(item).or_else(|failure| self.item_with_unknown_types(item).ok_or(failure)) {
             Ok(declaration) => {
                 self.program.globals.extend(declaration);
                 self.check_directives_were_read(item.span);
             }
             Err(failure) => {
-                self.diagnostics.push(failure::in_item(self.tokens, item, &failure, has_directive));
+                self.diagnostics.push(failure::in_item(self.tokens, item, &failure, is_needed));
                 self.lacks_declarations = true;
                 self.declare_opaque_typedefs(item);
             }
@@ -134,7 +137,8 @@ impl<'a, 't> Typer<'a, 't> {
         for token in (range.start..range.end).filter(|&token| tokens.word(token) == DIRECTIVE) {
             if !self.directives_read.contains(&token) {
                 let message = "a directive cannot stand inside a declaration or an expression";
-                self.diagnostics.push(codes::MISPLACED_DIRECTIVE.error(tokens.locate(single(token)), message));
+                self.diagnostics
+                    .push(codes::MISPLACED_DIRECTIVE.error(tokens.locate(span(token, tokens.after(token))), message));
             }
         }
     }
