@@ -23,6 +23,7 @@ pub struct OpenConditional {
     branches: Vec<Branch>,
     has_else: bool,
     has_taken: bool,
+    tokens_before: usize,
 }
 
 impl Preprocessor<'_> {
@@ -31,7 +32,13 @@ impl Preprocessor<'_> {
             let message = format!("conditionals are nested more than {MAX_CONDITIONAL_DEPTH} deep");
             return Err(self.error(&codes::PREPROCESSOR_LIMIT, keyword.extent, message));
         }
-        let open = OpenConditional { keyword: keyword.extent, branches: Vec::new(), has_else: false, has_taken: false };
+        let open = OpenConditional {
+            keyword: keyword.extent,
+            branches: Vec::new(),
+            has_else: false,
+            has_taken: false,
+            tokens_before: self.tokens_read,
+        };
         self.read_branches(open, keyword, start)
     }
 
@@ -73,14 +80,18 @@ impl Preprocessor<'_> {
             if let Some(previous) = open.branches.last_mut() {
                 previous.body.end = start;
                 if !previous.is_taken && !self.file.source.is_system {
-                    previous.hidden_directive = self.find_directive(previous.body.clone());
+                    previous.hidden_directive = self.find_directive(previous.line.end..start);
+                    if let Some(line) = self.inclusion().lines.last_mut() {
+                        line.range.end = start;
+                    }
                 }
             }
             if self.text(keyword) == b"endif" {
                 let end = self.finish_line(start, LineKind::Conditional);
                 if !self.file.source.is_system {
-                    let conditional = Conditional { branches: open.branches, has_else: open.has_else, end };
-                    self.output.inclusions[self.file.id.0 as usize].conditionals.push(conditional);
+                    let has_tokens = self.tokens_read > open.tokens_before;
+                    let conditional = Conditional { branches: open.branches, has_else: open.has_else, has_tokens, end };
+                    self.inclusion().conditionals.push(conditional);
                 }
                 return Ok(());
             }

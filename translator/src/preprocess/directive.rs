@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::lex::{Lexer, on_one_line};
-use super::outline::{InclusionId, Line, LineKind};
+use super::outline::{Inclusion, InclusionId, Line, LineKind};
 use super::state::{Item, Preprocessor, Result};
 use super::token::{Extent, Token};
 use super::{TokenKind, codes};
@@ -28,11 +28,13 @@ impl Preprocessor<'_> {
                         self.file.next_line();
                     }
                     if let Some(item) = self.pending.pop() {
+                        self.tokens_read += 1;
                         return Ok(item);
                     }
                 }
                 fresh_line => {
                     token.is_spaced |= fresh_line.is_some();
+                    self.tokens_read += 1;
                     return Ok(Item::Token(token));
                 }
             }
@@ -54,9 +56,14 @@ impl Preprocessor<'_> {
         self.file.next_line();
         let range = start..self.file.position;
         if !self.file.source.is_system {
-            self.output.inclusions[self.file.id.0 as usize].lines.push(Line { range: range.clone(), kind });
+            let line = Line { range: range.clone(), token: self.output.token_count(), kind };
+            self.inclusion().lines.push(line);
         }
         range
+    }
+
+    pub fn inclusion(&mut self) -> &mut Inclusion {
+        &mut self.output.inclusions[self.file.id.0 as usize]
     }
 
     /// Reads the macro name that a directive needs.

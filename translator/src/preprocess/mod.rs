@@ -24,6 +24,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::SourceFile;
+pub use origin::MacroFrame;
 use origin::{Region, RegionId};
 use outline::Inclusion;
 use token::{Extent, Symbols, Token};
@@ -68,6 +69,10 @@ pub struct Span {
 impl Span {
     /// The span of what a pass made.
     pub const NONE: Span = Span { start: u32::MAX, end: u32::MAX };
+
+    pub fn of_token(token: u32) -> Span {
+        Span { start: token, end: token + 1 }
+    }
 
     pub fn contains(self, inner: Span) -> bool {
         self != Span::NONE && inner != Span::NONE && self.start <= inner.start && inner.end <= self.end

@@ -119,6 +119,20 @@ impl Preprocessed {
         &self.regions[id.0 as usize]
     }
 
+    pub(crate) fn regions(&self) -> impl Iterator<Item = RegionId> {
+        (0..self.regions.len() as u32).map(RegionId)
+    }
+
+    /// The inclusion that a region stands for, if it is a file.
+    pub(crate) fn as_file(&self, region: RegionId) -> Option<InclusionId> {
+        if let RegionKind::File(inclusion) = self.region(region).origin.kind { Some(inclusion) } else { None }
+    }
+
+    /// The innermost file that holds all of a span, which has tokens.
+    pub(crate) fn enclosing_file(&self, span: Span) -> RegionId {
+        self.ancestors(self.enclosing(span)).find(|&region| self.as_file(region).is_some()).unwrap_or(RegionId::MAIN)
+    }
+
     /// The region, its parent, and so on.
     pub(crate) fn ancestors(&self, region: RegionId) -> impl Iterator<Item = RegionId> {
         std::iter::successors(Some(region), |&region| self.region(region).parent)
@@ -184,7 +198,7 @@ impl Preprocessed {
     /// True if the span starts and ends with a whole token or macro invocation of `region`.
     pub(crate) fn is_whole_pieces(&self, region: RegionId, span: Span) -> bool {
         let (first, last) = (self.piece(region, span.start), self.piece(region, span.end - 1));
-        let is_file = |region| matches!(self.region(region).origin.kind, RegionKind::File(_));
+        let is_file = |region| self.as_file(region).is_some();
         first.tokens.to(last.tokens) == span && !first.region.is_some_and(is_file) && !last.region.is_some_and(is_file)
     }
 

@@ -22,8 +22,10 @@ pub struct Inclusion {
 
 #[derive(Debug)]
 pub struct Line {
-    /// The whole logical line, with its line end.
+    /// The whole logical line, with its line end, and the branch that it opens if that is not taken.
     pub range: Range<usize>,
+    /// How many tokens come before it.
+    pub token: u32,
     pub kind: LineKind,
 }
 
@@ -42,6 +44,8 @@ pub enum LineKind {
 pub struct Conditional {
     pub branches: Vec<Branch>,
     pub has_else: bool,
+    /// The branch that was taken holds C text or pragmas.
+    pub has_tokens: bool,
     /// The `#endif` line.
     pub end: Range<usize>,
 }

@@ -37,7 +37,10 @@ pub struct Preprocessor<'a> {
     /// The size of what macros have made: since `outermost`, and in all.
     pub expansion_size: usize,
     pub total_expansion_size: usize,
+    /// The next value of `__COUNTER__`.
     pub counter: u32,
+    /// How many tokens and pragmas the files have given, before expansion.
+    pub tokens_read: usize,
     /// The regions that the next token falls in, outermost first, each with its bracket.
     open_regions: Vec<(RegionId, Option<OriginId>)>,
 }
@@ -91,6 +94,7 @@ impl<'a> Preprocessor<'a> {
             expansion_size: 0,
             total_expansion_size: 0,
             counter: 0,
+            tokens_read: 0,
             open_regions: Vec::new(),
         }
     }
