@@ -66,7 +66,7 @@ fn columns_count_characters_in_any_encoding() {
         let human = report("human").stderr;
         assert_contains(&human, "<stdin>:1:25");
         let column = |mark: &str| {
-            human.lines().find_map(|line| Some(line.split_once('│')?.1.split_once(mark)?.0.chars().count()))
+            human.lines().rev().find_map(|line| Some(line.split_once('│')?.1.split_once(mark)?.0.chars().count()))
         };
         assert_eq!(column("routin").unwrap(), column("^").unwrap(), "{human}");
     }

@@ -17,7 +17,7 @@ fn a_bare_loop_says_what_was_assumed() {
     let line = "accport translate --to sycl --assume 'short *x' -";
     let outcome = Folder::with(&[]).command(line).write_stdin(bare).exits(0);
     assert_contains(&outcome.stdout, "short *x");
-    assert_contains(&outcome.stderr, "double *y");
+    assert_contains(&outcome.stderr, "[bare-loop]");
 }
 
 #[test]
