@@ -167,6 +167,16 @@ void accport_launch(accport_site *site, const accport_kernel *kernel, accport_gr
 #define ACCPORT_LAUNCH(site, kernel, grid, ...) \
     accport_launch(site, kernel, grid, ACCPORT_LIST(accport_argument, __VA_ARGS__))
 
+/* The same launch, by a function of a Rust port that holds the kernel. */
+typedef struct {
+    accport_site *site;
+    accport_grid grid;
+    int count;
+    const accport_argument *arguments;
+} accport_call;
+#define ACCPORT_LAUNCH_BY(site, function, grid, ...) \
+    function(&(accport_call){site, grid, ACCPORT_LIST(accport_argument, __VA_ARGS__)})
+
 /* Waits for the device, and copies `size` bytes from an ACCPORT_MAPPED or ACCPORT_DEVICE address. */
 void accport_fetch(accport_site *site, volatile void *target, unsigned long size, accport_argument from);
 #define ACCPORT_FETCH(site, target, from) accport_fetch(site, &(target), sizeof(target), (accport_argument)from)

@@ -30,8 +30,8 @@ pub enum ErrorKind {
     OutOfMemory { data: String, used: u64, total: u64 },
     #[error("the {bytes} bytes at {address:#x} are not within one allocation of device memory")]
     NotDeviceMemory { address: u64, bytes: u64 },
-    #[error("the section of `{name}` reaches outside its {len} elements")]
-    OutOfRange { name: &'static str, len: usize },
+    #[error("`{name}[{first}:{count}]` is needed, but `{name}` has {len} elements")]
+    OutOfRange { name: &'static str, first: i128, count: i128, len: usize },
     #[error("{0}")]
     Misuse(String),
     #[error("cannot compile the kernel `{kernel}`: {reason}")]

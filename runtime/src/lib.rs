@@ -4,7 +4,7 @@
 //! C code does the same through `accport.h` and `openacc.h`. Both share each device's memory and present table.
 //!
 //! ```
-//! use accport_runtime::{Arg, Device, Grid, Kernel};
+//! use accport_runtime::{Action, Arg, Device, Grid, Kernel, View};
 //!
 //! const SOURCE: &str = "
 //!     struct Args { v: i32, n: u32 }
@@ -21,9 +21,10 @@
 //! static DOUBLE: Kernel = Kernel::new("double", "double.c:3", SOURCE, "", &[4, 0]);
 //!
 //! let mut values = [1.0_f32, 2.0, 3.0];
+//! let v = View::new("v", &mut values);
 //! let mut region = Device::current()?.region("double.c:3");
-//! let v = region.copy("v", &mut values)?;
-//! region.launch_checked(&DOUBLE, Grid::Items([3, 1, 1]), &[v.into(), Arg::value(&3_u32)])?;
+//! region.map(&[v.section(Action::Copy, 0, 3)])?;
+//! region.launch(&DOUBLE, Grid::Items([3, 1, 1]), &[v.into(), Arg::value(&3_u32)])?;
 //! region.finish()?;
 //! assert_eq!(values, [2.0, 4.0, 6.0]);
 //! # Ok::<(), accport_runtime::Error>(())
@@ -53,11 +54,12 @@ mod profile;
 mod shader;
 mod site;
 
-pub use api::{Arg, Array, Buffer, Contents, Data, Region};
+pub use api::{Arg, Array, ArrayMut, Buffer, Region, Section, View};
 pub use bytemuck;
 pub use data::Action;
 pub use devices::Device;
 pub use error::{Error, ErrorKind, Result};
+pub use ffi::{Launch, or_exit};
 pub use gpu::{DeviceInfo, devices, tools_directory};
 pub use grid::Grid;
 pub use launch::Kernel;

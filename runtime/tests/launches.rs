@@ -1,6 +1,6 @@
 //! Launches hand-written shaders through the Rust API.
 
-use accport_runtime::{Action, Arg, Device, ErrorKind, Grid, Kernel, Result};
+use accport_runtime::{Action, Arg, Device, ErrorKind, Grid, Kernel, Region, Result, View, bytemuck};
 
 const PRELUDE: &str = "
     enable wgpu_f64;
@@ -49,14 +49,19 @@ fn affine() -> &'static Kernel {
     kernel(source, addressed, &[4, 4, 0, 0])
 }
 
+fn copy<'a, T: bytemuck::Pod>(region: &mut Region<'a>, elements: &'a mut [T]) -> Result<View<'a, T>> {
+    let (len, view) = (elements.len() as i64, View::new("elements", elements));
+    region.map(&[view.section(Action::Copy, 0, len)]).map(|()| view)
+}
+
 #[test]
 fn a_section_is_indexed_like_its_array() -> Result<()> {
     let (mut to, from) = (vec![7_u32; 1000], (0..1000).collect::<Vec<u32>>());
     let mut region = Device::current()?.region("test.c:1");
-    let (target, source) =
-        (region.map("to", Action::CopyOut, &mut to, 101..900)?, region.map_in("from", &from, 99..1000)?);
+    let (target, source) = (View::new("to", &mut to), View::new("from", &from));
+    region.map(&[target.section(Action::CopyOut, 101, 799), source.section(Action::CopyIn, 99, 901)])?;
     let arguments = [target.offset(101).into(), source.offset(101).into(), Arg::value(&799), Arg::value(&1)];
-    region.launch_checked(affine(), Grid::Items([799, 1, 1]), &arguments)?;
+    region.launch(affine(), Grid::Items([799, 1, 1]), &arguments)?;
     region.finish()?;
     assert!(to.iter().zip(0..).all(|(&value, i)| value == if (101..900).contains(&i) { i * 3 + 1 } else { 7 }));
     Ok(())
@@ -68,10 +73,10 @@ fn batched_launches_run_in_order_on_one_buffer() -> Result<()> {
     let buffer = device.zeroed::<u32>(300)?;
     for _ in 0..1000 {
         let mut region = device.region("test.c:1");
-        let data = region.resident(&buffer)?;
+        let data = View::new("buffer", &buffer);
         // SAFETY: the buffer has 300 elements.
         unsafe {
-            region.launch(
+            region.launch_unchecked(
                 kernel,
                 Grid::Items([300, 1, 1]),
                 &[data.into(), data.into(), Arg::value(&300), Arg::value(&1)],
@@ -89,8 +94,8 @@ fn an_array_larger_than_a_page_is_reached_throughout() -> Result<()> {
     const N: i32 = 40_000_001;
     let mut values: Vec<u32> = (0..N as u32).collect();
     let mut region = Device::current()?.region("test.c:1");
-    let data = region.copy("values", &mut values)?;
-    region.launch_checked(
+    let data = copy(&mut region, &mut values)?;
+    region.launch(
         affine(),
         Grid::Items([40_001, 1, 1]),
         &[data.into(), data.into(), Arg::value(&N), Arg::value(&1000)],
@@ -114,9 +119,9 @@ fn an_offset_of_part_of_a_unit_takes_the_addressed_form() -> Result<()> {
     let (kernel, device) = (kernel(source, addressed, &[8]), Device::current()?);
     let words = device.zeroed::<u32>(4)?;
     let mut region = device.region("test.c:1");
-    let data = region.resident(&words)?;
-    region.launch_checked(kernel, Grid::Single, &[data.into()])?;
-    region.launch_checked(kernel, Grid::Single, &[data.offset(1).into()])?;
+    let data = View::new("words", &words);
+    region.launch(kernel, Grid::Single, &[data.into()])?;
+    region.launch(kernel, Grid::Single, &[data.offset(1).into()])?;
     region.finish()?;
     assert_eq!(words.to_vec()?, [0, 1, 2, 0]);
     Ok(())
@@ -127,9 +132,9 @@ fn a_checked_launch_stays_within_its_arrays() -> Result<()> {
     let device = Device::current()?;
     let (small, neighbour) = (device.zeroed::<u32>(4)?, device.upload(&[5_u32; 64])?);
     let mut region = device.region("test.c:1");
-    let data = region.resident(&small)?;
+    let data = View::new("small", &small);
     let arguments = [data.offset(-1000).into(), data.into(), Arg::value(&100_000), Arg::value(&1)];
-    region.launch_checked(affine(), Grid::Items([100_000, 1, 1]), &arguments)?;
+    region.launch(affine(), Grid::Items([100_000, 1, 1]), &arguments)?;
     region.finish()?;
     assert_eq!(neighbour.to_vec()?, [5; 64]);
     Ok(())
@@ -166,9 +171,9 @@ fn a_reduction_takes_two_passes_and_stored_arguments() -> Result<()> {
     let weights: [[u32; 8]; 5] =
         *accport_runtime::bytemuck::from_bytes(accport_runtime::bytemuck::cast_slice(&weights));
     let mut region = Device::current()?.region("test.c:1");
-    let target = region.copy("sum", &mut sum)?;
+    let target = copy(&mut region, &mut sum)?;
     let arguments = [Arg::value(&weights), Arg::value(&n), target.into()];
-    region.launch_checked(kernel(source, "", &[0, 0, 8]), Grid::Items([n.into(), 1, 1]), &arguments)?;
+    region.launch(kernel(source, "", &[0, 0, 8]), Grid::Items([n.into(), 1, 1]), &arguments)?;
     assert_eq!(region.fetch(target)?, expected);
     region.finish()?;
     assert_eq!(sum, [expected]);
@@ -191,8 +196,8 @@ fn sub_groups_are_full_and_their_barrier_orders_storage() -> Result<()> {
         }";
     let mut out = vec![0_u32; 1024];
     let mut region = Device::current()?.region("test.c:1");
-    let data = region.copy("out", &mut out)?;
-    region.launch_checked(kernel(source, "", &[4]), Grid::Items([1024, 1, 1]), &[data.into()])?;
+    let data = copy(&mut region, &mut out)?;
+    region.launch(kernel(source, "", &[4]), Grid::Items([1024, 1, 1]), &[data.into()])?;
     region.finish()?;
     assert_eq!(out, [2; 1024]);
     Ok(())
@@ -215,8 +220,8 @@ fn floating_point_is_neither_reassociated_nor_assumed_finite() -> Result<()> {
         }";
     let mut v = [1.0, 1e17, -0.0];
     let mut region = Device::current()?.region("test.c:1");
-    let data = region.copy("v", &mut v)?;
-    region.launch_checked(kernel(source, "", &[8]), Grid::Single, &[data.into()])?;
+    let data = copy(&mut region, &mut v)?;
+    region.launch(kernel(source, "", &[8]), Grid::Single, &[data.into()])?;
     region.finish()?;
     assert_eq!(v.map(f64::to_bits), [1.0, 1.0, 0.0].map(f64::to_bits));
     Ok(())
@@ -233,8 +238,8 @@ fn a_long_loop_runs_to_its_end_or_is_reported() -> Result<()> {
         }";
     let (device, mut out) = (Device::current()?, [0_u32]);
     let mut region = device.region("test.c:1");
-    let data = region.copy("out", &mut out)?;
-    region.launch_checked(kernel(source, "", &[4, 0]), Grid::Single, &[data.into(), Arg::value(&200_000)])?;
+    let data = copy(&mut region, &mut out)?;
+    region.launch(kernel(source, "", &[4, 0]), Grid::Single, &[data.into(), Arg::value(&200_000)])?;
     match region.finish() {
         Ok(()) => assert_eq!(out, [(0..200_000).fold(0_u32, |value, i| value.wrapping_mul(5).wrapping_add(i))]),
         Err(error) => assert!(matches!(error.kind(), ErrorKind::LoopsCutShort) && device.info().problem.is_some()),
@@ -245,17 +250,38 @@ fn a_long_loop_runs_to_its_end_or_is_reported() -> Result<()> {
 #[test]
 fn misuse_is_an_error_that_says_where() -> Result<()> {
     let (device, values) = (Device::current()?, [0_u32; 4]);
-    let mut region = device.region("test.c:9");
+    let (mut region, v) = (device.region("test.c:9"), View::new("v", &values));
     let message = |error: accport_runtime::Error| error.to_string();
     assert_eq!(
-        message(region.map_in("v", &values, 2..5).unwrap_err()),
-        "test.c:9: the section of `v` reaches outside its 4 elements"
+        message(region.map(&[v.section(Action::CopyIn, 2, 3)]).unwrap_err()),
+        "test.c:9: `v[2:3]` is needed, but `v` has 4 elements"
     );
-    assert!(message(region.present("v", &values).unwrap_err()).starts_with("test.c:9: `v` [0:4] (16 bytes"));
     assert!(
-        message(region.launch_checked(affine(), Grid::Single, &[]).unwrap_err()).ends_with("does not take 0 arguments")
+        message(region.map(&[v.section(Action::Present, 0, 4)]).unwrap_err())
+            .starts_with("test.c:9: `v` [0:4] (16 bytes")
     );
+    assert!(message(region.launch(affine(), Grid::Single, &[]).unwrap_err()).ends_with("does not take 0 arguments"));
     assert!(matches!(device.zeroed::<u64>(1 << 50).unwrap_err().kind(), ErrorKind::OutOfMemory { .. }));
     assert!(matches!(Device::open(Device::count()).unwrap_err().kind(), ErrorKind::NoSuchDevice { .. }));
+    Ok(())
+}
+
+#[test]
+fn a_view_stays_within_what_was_borrowed() -> Result<()> {
+    let (device, shared, mut own) = (Device::current()?, [1_u32; 6], [2_u32; 6]);
+    let mut buffer = device.upload(&shared)?;
+    for view in [View::new("own", &mut own), View::new("buffer", &mut buffer)] {
+        view.offset(7).set(-2, 9)?;
+        assert_eq!(view.get(5)?, 9);
+        for index in [-1, 6, i64::MIN, i64::MAX, 1 << 62] {
+            assert!(view.get(index).is_err() && view.set(index, 0).is_err(), "{index}");
+        }
+        let map = |dimensions: &[_]| device.region("test.c:1").map(&[view.block(Action::Copy, dimensions)]);
+        map(&[(0, 2, 3), (1, 2, 1)])?;
+        assert!(map(&[(0, 2, 3), (1, 3, 1)]).is_err() && map(&[(1, i64::MAX, i64::MAX)]).is_err());
+    }
+    let view = View::new("shared", &shared);
+    assert!(view.set(0, 0).is_err());
+    assert!(device.region("test.c:1").update(&[view.section(Action::CopyOut, 0, 6)]).is_err());
     Ok(())
 }

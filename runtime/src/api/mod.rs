@@ -3,10 +3,14 @@
 mod array;
 mod buffer;
 mod region;
+mod section;
+mod view;
 
-pub use array::{Array, Contents};
+pub use array::{Array, ArrayMut};
 pub use buffer::Buffer;
-pub use region::{Arg, Data, Region};
+pub use region::{Arg, Region};
+pub use section::Section;
+pub use view::View;
 
 use bytemuck::Pod;
 

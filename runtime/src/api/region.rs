@@ -1,15 +1,15 @@
-//! A compute or data construct, in Rust.
+//! One run of a directive, in Rust.
 
 use std::marker::PhantomData;
-use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::{Array, Buffer, Contents, span_to_read, span_to_write};
-use crate::context::Queue;
-use crate::data::{Action, DevicePointer, HostSpan, Piece};
+use super::view::Place;
+use super::{Section, View, span_to_write};
+use crate::context::{Context, Queue};
+use crate::data::{DevicePointer, Hold, HostSpan, Piece};
 use crate::devices::Device;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Fallible, Result};
 use crate::grid::Grid;
 use crate::launch::{Argument, Kernel};
 use crate::site::Site;
@@ -22,19 +22,18 @@ use crate::site::Site;
 #[must_use = "a region copies nothing back until it is finished"]
 pub struct Region<'a> {
     site: Site,
-    arrays: PhantomData<&'a mut ()>,
+    arrays: PhantomData<View<'a, u8>>,
 }
 
-/// The device address of an element of a mapped array. It means nothing once its region has ended.
-#[derive(Debug)]
-pub struct Data<T> {
-    pointer: DevicePointer,
-    elements: PhantomData<fn() -> T>,
-}
-
-/// An argument of a kernel: a [`Data`], through `into`, or a value.
+/// An argument of a kernel: a [`View`], through `into`, or a value.
 #[derive(Debug, Clone, Copy)]
-pub struct Arg<'a>(Argument<'a>);
+pub struct Arg<'a>(ArgKind<'a>);
+
+#[derive(Debug, Clone, Copy)]
+enum ArgKind<'a> {
+    Value(&'a [u8]),
+    Pointer(Place<'a>),
+}
 
 impl Device {
     /// Opens a region. `position` is the `file:line` that its errors name.
@@ -44,105 +43,78 @@ impl Device {
 }
 
 impl<'a> Region<'a> {
-    /// The `copy` clause: to the device now, and back at the end.
-    pub fn copy<T: Pod>(&mut self, name: &'static str, array: &'a mut (impl Array<T> + ?Sized)) -> Result<Data<T>> {
-        let all = 0..array.len();
-        self.map(name, Action::Copy, array, all)
+    /// Enters data clauses, until the region ends. Those that name the same memory add up.
+    pub fn map(&mut self, sections: &[Section<'a>]) -> Result<()> {
+        let pieces = self.pieces(sections)?;
+        self.site.map(pieces)
     }
 
-    /// The `copyout` clause: back at the end. Elements that no kernel writes come back with any value.
-    pub fn copy_out<T: Pod>(&mut self, name: &'static str, array: &'a mut (impl Array<T> + ?Sized)) -> Result<Data<T>> {
-        let all = 0..array.len();
-        self.map(name, Action::CopyOut, array, all)
+    /// The `enter data` directive. The data stays present, by its address, until [`exit_data`](Self::exit_data).
+    pub fn enter_data(mut self, sections: &[Section<'a>]) -> Result<()> {
+        let pieces = self.pieces(sections)?;
+        self.site.run(|context, _, position| context.enter_data(pieces, position))?;
+        self.finish()
     }
 
-    /// The `copyin` clause: to the device now.
-    pub fn copy_in<T: Pod>(&mut self, name: &'static str, array: &'a (impl Array<T> + ?Sized)) -> Result<Data<T>> {
-        self.map_in(name, array, 0..array.len())
+    /// The `exit data` directive.
+    pub fn exit_data(mut self, sections: &[Section<'a>]) -> Result<()> {
+        let pieces = self.pieces(sections)?;
+        self.site.run(|context, _, _| context.exit_data(pieces))?;
+        self.finish()
     }
 
-    /// The `create` clause: room on the device, with no transfer.
-    pub fn create<T: Pod>(&mut self, name: &'static str, array: &'a (impl Array<T> + ?Sized)) -> Result<Data<T>> {
-        self.map_shared(name, Action::Create, array, 0..array.len())
+    /// The `update` directive: `CopyIn` updates the device, and `CopyOut` the host.
+    pub fn update(mut self, sections: &[Section<'a>]) -> Result<()> {
+        let mut pieces = self.pieces(sections)?;
+        // Any other action would download, to memory that may be read-only.
+        pieces.retain(|piece| piece.clause.action.copies_in() || piece.clause.action.copies_out());
+        self.site.run(|context, _, _| context.update(&pieces))?;
+        self.finish()
     }
 
-    /// The `present` clause: an error unless the elements are on the device already.
-    pub fn present<T: Pod>(&mut self, name: &'static str, array: &'a (impl Array<T> + ?Sized)) -> Result<Data<T>> {
-        self.map_shared(name, Action::Present, array, 0..array.len())
-    }
-
-    /// Any clause, for a section of an array. The result points at element 0, even if the section starts later.
-    pub fn map<T: Pod, I: TryInto<usize> + PartialOrd>(
-        &mut self,
-        name: &'static str,
-        action: Action,
-        array: &'a mut (impl Array<T> + ?Sized),
-        section: Range<I>,
-    ) -> Result<Data<T>> {
-        match array.contents_mut() {
-            Contents::Host(slice) => {
-                let section = self.check(name, section, slice.len())?;
-                let first = section.start;
-                // SAFETY: only `finish` downloads, and it waits while the slice is still borrowed.
-                self.map_span(name, action, unsafe { span_to_write(&mut slice[section]) }, first)
+    /// Device memory for `count` elements until the region ends. They start as a copy of `initial`, if there is one.
+    pub fn scratch<T: Pod>(&mut self, count: i64, initial: Option<View<T>>) -> Result<View<'static, T>> {
+        let count = usize::try_from(count).unwrap_or(0);
+        let bytes = count.saturating_mul(size_of::<T>());
+        let initial = initial.filter(|_| count > 0).map(|View { place, .. }| {
+            let start = place.check(0, count as i128, false)?;
+            if place.is_on_device() {
+                return Err(ErrorKind::Misuse(format!("`{}` is firstprivate, so it must be on the host", place.name)));
             }
-            Contents::Device(buffer) => {
-                self.check(name, section, buffer.len()).and_then(|_| self.on_this_device(name, buffer))
-            }
-        }
+            // SAFETY: the elements lie within the array, and are uploaded here.
+            Ok(unsafe { HostSpan::new(start, bytes) })
+        });
+        let initial = initial.transpose().map_err(|error| error.at(&self.site.position))?;
+        Ok(View::of_device(None, self.site.scratch(bytes as u64, initial)?, count, true))
     }
 
-    /// `copyin` for a section of an array. The result points at element 0, even if the section starts later.
-    pub fn map_in<T: Pod, I: TryInto<usize> + PartialOrd>(
-        &mut self,
-        name: &'static str,
-        array: &'a (impl Array<T> + ?Sized),
-        section: Range<I>,
-    ) -> Result<Data<T>> {
-        self.map_shared(name, Action::CopyIn, array, section)
-    }
-
-    /// The elements of a buffer, which belongs to this region's device.
-    pub fn resident<T: Pod>(&mut self, buffer: &'a Buffer<T>) -> Result<Data<T>> {
-        self.on_this_device("the buffer", buffer)
-    }
-
-    /// Room for `count` elements until the region ends.
-    pub fn scratch<T: Pod>(&mut self, count: usize) -> Result<Data<T>> {
-        self.site
-            .scratch(count.saturating_mul(size_of::<T>()) as u64, None)
-            .map(|address| Data::new(DevicePointer::to(address)))
-    }
-
-    /// A private copy of `elements` until the region ends.
-    pub fn scratch_from<T: Pod>(&mut self, elements: &[T]) -> Result<Data<T>> {
-        // SAFETY: it is uploaded here.
-        let span = unsafe { span_to_read(elements) };
-        self.site.scratch(span.len() as u64, Some(span)).map(|address| Data::new(DevicePointer::to(address)))
+    /// Whether two pointers lead to different blocks of device memory.
+    pub fn separately_mapped<T: Pod, U: Pod>(&mut self, a: View<T>, b: View<U>) -> Result<bool> {
+        self.site.run(|context, holds, _| Ok(context.separately_mapped(holds, a.place.address, b.place.address)))
     }
 
     /// Launches a kernel with bounds checks. Wrong arguments may give wrong elements, but cannot reach the host's memory.
-    pub fn launch_checked(&mut self, kernel: &'static Kernel, grid: Grid, arguments: &[Arg]) -> Result<()> {
-        let arguments: Vec<_> = arguments.iter().map(|argument| argument.0).collect();
+    pub fn launch(&mut self, kernel: &'static Kernel, grid: Grid, arguments: &[Arg]) -> Result<()> {
         // SAFETY: it is checked.
-        self.site.run(|context, _, _| unsafe { context.launch(kernel, grid, &arguments, true) })
+        unsafe { self.dispatch(kernel, grid, arguments, true) }
     }
 
     /// Launches a kernel without bounds checks.
     ///
     /// # Safety
     /// With these arguments, the kernel indexes no array out of its range, and divides no integer by zero.
-    pub unsafe fn launch(&mut self, kernel: &'static Kernel, grid: Grid, arguments: &[Arg]) -> Result<()> {
-        let arguments: Vec<_> = arguments.iter().map(|argument| argument.0).collect();
+    pub unsafe fn launch_unchecked(&mut self, kernel: &'static Kernel, grid: Grid, arguments: &[Arg]) -> Result<()> {
         // SAFETY: see above.
-        self.site.run(|context, _, _| unsafe { context.launch(kernel, grid, &arguments, false) })
+        unsafe { self.dispatch(kernel, grid, arguments, false) }
     }
 
-    /// Waits for the launches so far, and reads one element.
-    pub fn fetch<T: Pod>(&mut self, data: Data<T>) -> Result<T> {
+    /// Waits for the launches so far, and reads the device's copy of one element.
+    pub fn fetch<T: Pod>(&mut self, view: View<T>) -> Result<T> {
+        let device = self.site.device.clone();
+        let pointer = self.site.run(|context, holds, _| view.place.counterpart(&device, context, holds))?;
         let mut value = [T::zeroed()];
         // SAFETY: a fetch waits for its download.
-        self.site.fetch(data.pointer.address, unsafe { span_to_write(&mut value) })?;
+        self.site.fetch(pointer.address, unsafe { span_to_write(&mut value) })?;
         Ok(value[0])
     }
 
@@ -158,61 +130,28 @@ impl<'a> Region<'a> {
         self.site.end(true)
     }
 
-    /// `action` does not copy out.
-    fn map_shared<T: Pod, I: TryInto<usize> + PartialOrd>(
-        &mut self,
-        name: &'static str,
-        action: Action,
-        array: &'a (impl Array<T> + ?Sized),
-        section: Range<I>,
-    ) -> Result<Data<T>> {
-        match array.contents() {
-            Contents::Host(slice) => {
-                let section = self.check(name, section, slice.len())?;
-                let first = section.start;
-                // SAFETY: it is uploaded here, if at all.
-                self.map_span(name, action, unsafe { span_to_read(&slice[section]) }, first)
-            }
-            Contents::Device(buffer) => {
-                self.check(name, section, buffer.len()).and_then(|_| self.on_this_device(name, buffer))
-            }
+    fn pieces(&self, sections: &[Section<'a>]) -> Result<Vec<Piece>> {
+        let mut pieces = Vec::new();
+        for section in sections {
+            // SAFETY: this region keeps the borrow, stays on its thread, and waits for each download that it starts.
+            unsafe { section.cut(&mut pieces) }.map_err(|error| error.at(&self.site.position))?;
         }
+        Ok(pieces)
     }
 
-    fn map_span<T>(&mut self, name: &'static str, action: Action, span: HostSpan, first: usize) -> Result<Data<T>> {
-        let base = span.start() - first * size_of::<T>();
-        self.site.map(vec![Piece::new(name.into(), action.into(), base, span, size_of::<T>())])?;
-        // Two sections of one array may be different blocks, so look up this one rather than the array.
-        let block = self
-            .site
-            .run(|context, _, _| Ok(context.table.holding(span.start()).map(|block| block.translate(base))))?;
-        Ok(Data::new(block.unwrap_or(DevicePointer::raw(0))))
-    }
-
-    fn on_this_device<T>(&self, name: &str, buffer: &Buffer<T>) -> Result<Data<T>> {
-        if buffer.device != self.site.device {
-            return Err(self.error(ErrorKind::Misuse(format!("{name} is on another device"))));
-        }
-        Ok(Data::new(DevicePointer::to(buffer.address)))
-    }
-
-    fn check<I: TryInto<usize> + PartialOrd>(
-        &self,
-        name: &'static str,
-        section: Range<I>,
-        len: usize,
-    ) -> Result<Range<usize>> {
-        if section.is_empty() {
-            return Ok(0..0);
-        }
-        match (section.start.try_into(), section.end.try_into()) {
-            (Ok(start), Ok(end)) if end <= len => Ok(start..end),
-            _ => Err(self.error(ErrorKind::OutOfRange { name, len })),
-        }
-    }
-
-    fn error(&self, kind: ErrorKind) -> Error {
-        kind.at(&self.site.position)
+    /// # Safety
+    /// As for [`Context::launch`].
+    unsafe fn dispatch(&mut self, kernel: &'static Kernel, grid: Grid, args: &[Arg], is_checked: bool) -> Result<()> {
+        let device = self.site.device.clone();
+        self.site.run(|context, holds, _| {
+            let arguments = args.iter().map(|argument| match argument.0 {
+                ArgKind::Value(bytes) => Ok(Argument::Value(bytes)),
+                ArgKind::Pointer(place) => place.counterpart(&device, context, holds).map(Argument::Address),
+            });
+            let arguments = arguments.collect::<Fallible<Vec<_>>>()?;
+            // SAFETY: see above.
+            unsafe { context.launch(kernel, grid, &arguments, is_checked) }
+        })
     }
 }
 
@@ -223,42 +162,29 @@ impl Drop for Region<'_> {
     }
 }
 
-impl<T> Data<T> {
-    /// The address `count` elements on.
-    #[must_use]
-    pub fn offset(self, count: isize) -> Self {
-        let address = self.pointer.address.wrapping_add_signed(count.wrapping_mul(size_of::<T>() as isize) as i64);
-        Self::new(DevicePointer { address, ..self.pointer })
-    }
-
-    /// The address from which this one is element `first`.
-    #[must_use]
-    pub fn starting_at(self, first: usize) -> Self {
-        self.offset((first as isize).wrapping_neg())
-    }
-
-    fn new(pointer: DevicePointer) -> Self {
-        Self { pointer, elements: PhantomData }
+impl Place<'_> {
+    fn counterpart(self, device: &Device, context: &Context, holds: &[Hold]) -> Fallible<DevicePointer> {
+        match self.bounds {
+            _ if self.device.is_some_and(|owner| owner != device) => {
+                Err(ErrorKind::Misuse(format!("`{}` is on another device", self.name)))
+            }
+            Some((start, _)) if self.is_on_device() => {
+                Ok(DevicePointer { address: self.address as u64, anchor: Some(start as u64) })
+            }
+            _ => context.counterpart(holds, self.name, self.address),
+        }
     }
 }
-
-impl<T> Clone for Data<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for Data<T> {}
 
 impl<'a> Arg<'a> {
     /// A number or a struct, as it is now.
     pub fn value<T: Pod>(value: &'a T) -> Self {
-        Self(Argument::Value(bytemuck::bytes_of(value)))
+        Self(ArgKind::Value(bytemuck::bytes_of(value)))
     }
 }
 
-impl<T> From<Data<T>> for Arg<'_> {
-    fn from(data: Data<T>) -> Self {
-        Self(Argument::Address(data.pointer))
+impl<'a, T> From<View<'a, T>> for Arg<'a> {
+    fn from(view: View<'a, T>) -> Self {
+        Self(ArgKind::Pointer(view.place))
     }
 }

@@ -99,6 +99,15 @@ impl Context {
         }
     }
 
+    /// Whether two pointers lead to different blocks of device memory.
+    pub fn separately_mapped(&self, holds: &[Hold], a: usize, b: usize) -> bool {
+        let allocation = |pointer| {
+            let DevicePointer { address, anchor } = self.counterpart(holds, "", pointer).ok()?;
+            self.memory.allocation(anchor.unwrap_or(address))
+        };
+        allocation(a).zip(allocation(b)).is_some_and(|(a, b)| a != b)
+    }
+
     /// Forgets every block.
     pub fn clear_table(&mut self) {
         for allocation in std::mem::take(&mut self.table).blocks().filter_map(|block| block.allocation) {

@@ -67,6 +67,12 @@ impl HostSpan {
     }
 }
 
+/// Whether two ranges, each a start and a number of bytes, share no byte.
+pub fn are_apart(a: (usize, isize), b: (usize, isize)) -> bool {
+    let ends_by = |(start, bytes): (usize, isize), other| start.saturating_add_signed(bytes) <= other;
+    a.1 <= 0 || b.1 <= 0 || ends_by(a, b.0) || ends_by(b, a.0)
+}
+
 /// # Safety
 /// As for [`ptr::copy_nonoverlapping`].
 unsafe fn copy(from: usize, to: usize, len: usize) {

@@ -60,11 +60,6 @@ impl DevicePointer {
     pub fn raw(address: u64) -> Self {
         Self { address, anchor: None }
     }
-
-    /// A pointer to the start of an allocation.
-    pub fn to(allocation: u64) -> Self {
-        Self { address: allocation, anchor: Some(allocation) }
-    }
 }
 
 impl Memory {

@@ -10,7 +10,7 @@ mod table;
 mod tests;
 
 pub use clauses::Hold;
-pub use host::HostSpan;
+pub use host::{HostSpan, are_apart};
 pub use memory::{ALIGNMENT, DevicePointer, Memory, is_device_address};
 pub use section::{Action, Clause, Dimension, Name, Piece};
 pub use stream::Stream;

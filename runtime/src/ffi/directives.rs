@@ -9,7 +9,7 @@ use super::device_routines::{init, select, shut_down};
 use super::queue_routines::acc_set_default_async;
 use super::{CURRENT, Pointer, begin, fail, list, literal, or_exit, or_exit_at, queue, selection, selection_of};
 use crate::context::{Context, Queue};
-use crate::data::{Action, Clause, DevicePointer, Dimension, Hold, HostSpan, Piece};
+use crate::data::{Action, Clause, DevicePointer, Dimension, Hold, HostSpan, Piece, are_apart};
 use crate::devices::{Device, HOST, device_type_named};
 use crate::error::{ErrorKind, Fallible};
 use crate::grid::Grid;
@@ -47,6 +47,15 @@ struct CArgument {
     pointer: Pointer,
     size: usize,
     name: *const c_char,
+}
+
+/// `accport_call` of accport.h: a launch that C has prepared, of a kernel that Rust holds.
+#[repr(C)]
+pub struct Launch<'a> {
+    site: Option<&'a mut Site>,
+    grid: CGrid,
+    count: c_int,
+    arguments: *const CArgument,
 }
 
 #[unsafe(no_mangle)]
@@ -171,20 +180,12 @@ unsafe extern "C" fn accport_scratch(site: Option<&mut Site>, count: isize, size
 
 #[unsafe(no_mangle)]
 extern "C" fn accport_apart(p: Pointer, p_bytes: isize, q: Pointer, q_bytes: isize) -> c_int {
-    let ends_by =
-        |start: Pointer, bytes: isize, other: Pointer| start.host().saturating_add_signed(bytes) <= other.host();
-    (p_bytes <= 0 || q_bytes <= 0 || ends_by(p, p_bytes, q) || ends_by(q, q_bytes, p)).into()
+    are_apart((p.host(), p_bytes), (q.host(), q_bytes)).into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn accport_separately_mapped(site: Option<&mut Site>, p: Pointer, q: Pointer) -> c_int {
-    or_exit(on_device(site).run(|context, holds, _| {
-        let allocation = |pointer: Pointer| {
-            let DevicePointer { address, anchor } = context.counterpart(holds, "", pointer.host()).ok()?;
-            context.memory.allocation(anchor.unwrap_or(address))
-        };
-        Ok(allocation(p).zip(allocation(q)).is_some_and(|(p, q)| p != q).into())
-    }))
+    or_exit(on_device(site).run(|context, holds, _| Ok(context.separately_mapped(holds, p.host(), q.host()).into())))
 }
 
 #[unsafe(no_mangle)]
@@ -195,20 +196,8 @@ unsafe extern "C" fn accport_launch(
     count: c_int,
     arguments: *const CArgument,
 ) {
-    let grid = match (grid.kind, grid.sizes) {
-        (0, _) => Grid::Single,
-        (1, sizes) => Grid::Items(sizes),
-        (_, [count, width, _]) => Grid::Teams { count, width },
-    };
-    // SAFETY: see accport.h. The kernel is as safe as the C that it was made from.
-    or_exit(on_device(site).run(|context, holds, _| unsafe {
-        let arguments = list(count, arguments).iter().map(|argument| match argument.kind {
-            0 => Ok(Argument::Value(list(argument.size as c_int, argument.pointer.0.cast()))),
-            _ => argument.address(context, holds).map(Argument::Address),
-        });
-        let arguments = arguments.collect::<Fallible<Vec<_>>>()?;
-        context.launch(kernel.intern(count), grid, &arguments, false)
-    }));
+    // SAFETY: see accport.h.
+    unsafe { Launch { site, grid, count, arguments }.run(kernel.intern(count)) }
 }
 
 #[unsafe(no_mangle)]
@@ -247,6 +236,29 @@ unsafe fn pieces(count: c_int, data: *const CData) -> Vec<Piece> {
         unsafe { Piece::cut(&literal(*name), clause, base.host(), holder, dimensions, &mut pieces) };
     }
     pieces
+}
+
+impl Launch<'_> {
+    /// Launches the kernel without bounds checks, or ends the program with an error.
+    ///
+    /// # Safety
+    /// The arguments are those of this kernel, which is as safe as the C that it was made from.
+    pub unsafe fn run(&mut self, kernel: &'static Kernel) {
+        let grid = match (self.grid.kind, self.grid.sizes) {
+            (0, _) => Grid::Single,
+            (1, sizes) => Grid::Items(sizes),
+            (_, [count, width, _]) => Grid::Teams { count, width },
+        };
+        // SAFETY: see above, and accport.h.
+        or_exit(on_device(self.site.as_deref_mut()).run(|context, holds, _| unsafe {
+            let arguments = list(self.count, self.arguments).iter().map(|argument| match argument.kind {
+                0 => Ok(Argument::Value(list(argument.size as c_int, argument.pointer.0.cast()))),
+                _ => argument.address(context, holds).map(Argument::Address),
+            });
+            let arguments = arguments.collect::<Fallible<Vec<_>>>()?;
+            context.launch(kernel, grid, &arguments, false)
+        }));
+    }
 }
 
 impl CArgument {

@@ -11,6 +11,8 @@ mod queue_routines;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::io::Write;
 
+pub use directives::Launch;
+
 use crate::context::Queue;
 use crate::data::Name;
 use crate::devices::Selection;
@@ -50,7 +52,8 @@ fn fail(error: &Error) -> ! {
     std::process::exit(1)
 }
 
-fn or_exit<T>(outcome: Result<T>) -> T {
+/// Ends the program on an error, which is all that can be done for a caller in C.
+pub fn or_exit<T>(outcome: Result<T>) -> T {
     outcome.unwrap_or_else(|error| fail(&error))
 }
 
