@@ -3,5 +3,6 @@
 pub mod c;
 pub mod host_c;
 pub mod rewrite;
+pub mod rust;
 pub mod sycl;
 pub mod wgsl;

@@ -1,5 +1,6 @@
 //! Assembles the printers' output into a tree of files that mirrors the user's and builds on its own.
 
+mod cargo;
 mod cmake;
 pub mod codes;
 mod layout;
@@ -143,7 +144,7 @@ pub(crate) fn assemble(
             tree.add("CMakeLists.txt", cmake::project(&tree, options), Origin::Generated);
         }
         Target::HostC => port_each(&mut tree, planned, emit::host_c::port, "c", diagnostics),
-        Target::Rust => todo!(),
+        Target::Rust => cargo::assemble(&mut tree, planned, options, diagnostics),
     }
     tree
 }

@@ -51,8 +51,8 @@ impl Calls<'_> {
     pub fn op(&self, printer: &Printer, out: &mut Writer, op: &HostOp, offload: &dyn Offload, names: &mut Namer) {
         match op {
             HostOp::Launch(kernel) => {
-                let descriptor = offload.kernel(out, names, kernel);
-                self.launch(printer, out, kernel, descriptor.into());
+                let (call, launched) = offload.kernel(out, names, kernel);
+                self.call(out, call, [launched.into()].into_iter().chain(launch(printer, kernel)));
             }
             HostOp::Scratch { pointer, count, initial } => {
                 let initial = initial.as_ref().map_or("0".into(), |initial| printer.assigned(initial));
@@ -63,28 +63,6 @@ impl Calls<'_> {
             HostOp::Fetch { target, from } => {
                 self.call(out, "ACCPORT_FETCH", [cat![target.name], address(printer, from)]);
             }
-        }
-    }
-
-    fn launch(&self, printer: &Printer, out: &mut Writer, kernel: &Kernel, descriptor: BString) {
-        let size = |size: &Option<Expr>| size.as_ref().map_or("ACCPORT_UNKNOWN".into(), |size| printer.assigned(size));
-        let grid = match &kernel.grid {
-            Grid::Single => "ACCPORT_SINGLE".into(),
-            Grid::Items(axes) => {
-                Code::call("ACCPORT_ITEMS", (0..3).map(|axis| axes.get(axis).map_or("1".into(), size))).text
-            }
-            Grid::Teams { count, width } => Code::call("ACCPORT_TEAMS", [size(count), size(width)]).text,
-        };
-        let parameters = kernel.parameters.iter().map(|parameter| match &parameter.argument {
-            Argument::Value(value) => by_value(printer, value, &parameter.var.ty),
-            Argument::Pointer(place) | Argument::Object(place) => address(printer, place),
-        });
-        let targets = kernel.reductions.iter().map(|reduction| address(printer, &reduction.target));
-        let arguments: Vec<_> = parameters.chain(targets).collect();
-        if arguments.is_empty() {
-            self.call(out, "accport_launch", [descriptor, grid, "0".into(), "0".into()]);
-        } else {
-            self.call(out, "ACCPORT_LAUNCH", [descriptor, grid].into_iter().chain(arguments));
         }
     }
 
@@ -141,6 +119,24 @@ impl Hooks for Calls<'_> {
             }
         }
     }
+}
+
+/// The grid and the arguments.
+fn launch(printer: &Printer, kernel: &Kernel) -> Vec<BString> {
+    let size = |size: &Option<Expr>| size.as_ref().map_or("ACCPORT_UNKNOWN".into(), |size| printer.assigned(size));
+    let grid = match &kernel.grid {
+        Grid::Single => "ACCPORT_SINGLE".into(),
+        Grid::Items(axes) => {
+            Code::call("ACCPORT_ITEMS", (0..3).map(|axis| axes.get(axis).map_or("1".into(), size))).text
+        }
+        Grid::Teams { count, width } => Code::call("ACCPORT_TEAMS", [size(count), size(width)]).text,
+    };
+    let parameters = kernel.parameters.iter().map(|parameter| match &parameter.argument {
+        Argument::Value(value) => by_value(printer, value, &parameter.var.ty),
+        Argument::Pointer(place) | Argument::Object(place) => address(printer, place),
+    });
+    let targets = kernel.reductions.iter().map(|reduction| address(printer, &reduction.target));
+    [grid].into_iter().chain(parameters).chain(targets).collect()
 }
 
 fn mapping(printer: &Printer, mapping: &Mapping, flags: &str) -> BString {

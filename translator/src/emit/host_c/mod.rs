@@ -28,16 +28,16 @@ pub fn port(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic>) -> Vec<
 
 /// Where the device's side of a program is. The Rust port keeps it outside the C.
 pub(super) trait Offload {
-    /// Declares what a launch needs, and returns an expression for the address of the `accport_kernel`.
-    fn kernel(&self, out: &mut Writer, names: &mut Namer, kernel: &Kernel) -> String;
+    /// Declares what a launch needs, and returns the macro that makes it and the argument that names the kernel.
+    fn kernel(&self, out: &mut Writer, names: &mut Namer, kernel: &Kernel) -> (&'static str, String);
 
     /// Statements that do all that a compute construct does on the device.
-    fn region(&self, _site: &Site, _text: &Rewriter) -> Option<BString> {
+    fn region(&self, _site: &Site) -> Option<BString> {
         None
     }
 
     /// Statements that do all that a function with directives does, and return from it.
-    fn function(&self, _function: FunctionId, _text: &Rewriter) -> Option<BString> {
+    fn function(&self, _function: FunctionId) -> Option<BString> {
         None
     }
 }
@@ -65,7 +65,7 @@ pub(super) fn rewrite<'a>(unit: &'a Unit, plan: &Plan, offload: &dyn Offload) ->
     // Inner sites come first, so that the edits of outer ones go around theirs.
     for sites in plan.sites.chunk_by(|a, b| a.function == b.function).rev() {
         let function = sites[0].function;
-        let replacement = function.and_then(|function| offload.function(function, &text));
+        let replacement = function.and_then(|function| offload.function(function));
         if let Some(function) = function {
             drop_register(unit, unit[function].span, &mut text);
         }
@@ -95,7 +95,7 @@ fn drop_register(unit: &Unit, function: Span, text: &mut Rewriter) {
 struct Embedded(BTreeMap<String, Shader>);
 
 impl Offload for Embedded {
-    fn kernel(&self, out: &mut Writer, names: &mut Namer, kernel: &Kernel) -> String {
+    fn kernel(&self, out: &mut Writer, names: &mut Namer, kernel: &Kernel) -> (&'static str, String) {
         let shader = &self.0[&kernel.name];
         let [name, units] = ["kernel", "units"].map(|part| names.fresh(&format!("{}_{part}", kernel.name)));
         // C has no empty arrays.
@@ -109,6 +109,6 @@ impl Offload for Embedded {
         }
         out.line(format!("{units}, {}", kernel.item_limit.unwrap_or(0)));
         out.close(";");
-        format!("&{name}")
+        ("ACCPORT_LAUNCH", format!("&{name}"))
     }
 }

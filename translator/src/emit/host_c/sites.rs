@@ -25,7 +25,7 @@ pub(super) fn edit(unit: &Unit, site: &Site, offload: Option<&dyn Offload>, mut 
     out.line(format!("/* {} */", site.text.replace("*/", "* /").replace("/*", "/ *")));
     let mut editor = Editor { site, printer, calls: &calls, names, out };
     let closing = match (offload, &site.kind) {
-        (Some(offload), _) => editor.site(offload, text),
+        (Some(offload), _) => editor.site(offload),
         (None, SiteKind::Compute(region)) => {
             editor.out.block("", |out| quietly(out, |out| on_host(&printer, out, region)));
             ""
@@ -61,10 +61,10 @@ struct Editor<'a> {
 
 impl Editor<'_> {
     /// Writes what replaces the directive, and returns what must follow the statement that it governs.
-    fn site(&mut self, offload: &dyn Offload, text: &Rewriter) -> &'static str {
+    fn site(&mut self, offload: &dyn Offload) -> &'static str {
         let (printer, calls) = (&self.printer, self.calls);
         match &self.site.kind {
-            SiteKind::Compute(region) => self.compute(region, offload, text),
+            SiteKind::Compute(region) => self.compute(region, offload),
             SiteKind::Data { mappings, .. } => {
                 self.out.open("");
                 quietly(&mut self.out, |out| {
@@ -99,13 +99,13 @@ impl Editor<'_> {
         ""
     }
 
-    fn compute(&mut self, region: &Region, offload: &dyn Offload, text: &Rewriter) {
+    fn compute(&mut self, region: &Region, offload: &dyn Offload) {
         let (printer, calls, site, names) = (&self.printer, self.calls, self.site, &mut self.names);
         let condition = site.condition.as_ref().map(|test| cat![printer.operand(test, Precedence::BitOr), " && "]);
         self.out.open("");
         quietly(&mut self.out, |out| {
             out.open(cat!["if (", condition.unwrap_or_default(), "accport_offloads())"]);
-            match offload.region(site, text) {
+            match offload.region(site) {
                 Some(call) => out.line(call),
                 None => {
                     calls.begin(printer, out);
