@@ -126,9 +126,9 @@ impl Typer<'_, '_> {
         typed(ExprKind::Binary(op, Box::new(implicit(left, &via)), Box::new(right)), ty, span)
     }
 
-    /// A bit-field that is narrower than `int` becomes one, whatever its declared type.
+    /// A bit-field that is narrower than `int` becomes one, whatever its declared type. So does an assignment to it.
     fn promoted_type(&self, operand: &Expr) -> Type {
-        if let ExprKind::Member(record, position) = &operand.kind
+        if let ExprKind::Member(record, position) = &operand.written_place().unwrap_or(operand).kind
             && let TypeKind::Record(id) = record.ty.kind
             && self.fields(id)[*position].bits.is_some_and(|bits| bits.width < 32)
         {
