@@ -63,7 +63,8 @@ impl Printer<'_> {
         match right.constant {
             Some(Number::Int(0)) => left.binary(op, right.at_run_time()),
             Some(Number::Float(_)) if left.constant.is_some() => left.binary(op, right),
-            Some(Number::Float(0.0)) => left.binary(op, right.at_run_time()),
+            // The same result, which lavapipe leaves undefined as a quotient.
+            Some(Number::Float(zero @ 0.0)) => left.binary(BinaryOp::Mul, Value::float(zero.recip(), right.repr)),
             Some(Number::Float(divisor)) if divisor.to_bits() << 12 == 0 => left.binary(op, right),
             _ if left.repr == Repr::F32 => Value::call_typed("divide_f32", &[left, right], Repr::F32),
             _ => left.binary(op, right),

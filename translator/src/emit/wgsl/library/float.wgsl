@@ -110,7 +110,7 @@ fn frexp_f64(x: f64) -> f64 {
         return x;
     }
     let normal = x * power_of_two(select(54, 0, isnormal_f64(x)));
-    return bitcast<f64>((bitcast<u64>(normal) & 0x800fffffffffffflu) | 0x3fe0000000000000);
+    return bitcast<f64>((bitcast<u64>(normal) & 0x800ffffffffffffflu) | 0x3fe0000000000000);
 }
 
 // The first product is exact, so a subnormal result is rounded once.
