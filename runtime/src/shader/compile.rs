@@ -109,6 +109,7 @@ impl Shader {
         let patch = Patch {
             special_value_widths: present(&adapter.special_value_widths),
             denormal_widths: present(&adapter.denormal_widths),
+            is_lockstep: adapter.processor.is_cpu,
             sharing: &sharing,
         };
         Ok(patch.apply(&words))

@@ -13,6 +13,8 @@ use spirv::{Capability, Decoration, ExecutionMode, GlslStd450Op, MemorySemantics
 pub struct Patch<'a> {
     pub special_value_widths: Vec<u32>,
     pub denormal_widths: Vec<u32>,
+    /// A sub-group is one thread's vector, so its lanes need not wait for each other.
+    pub is_lockstep: bool,
     /// By descriptor set and binding.
     pub sharing: &'a dyn Fn(u32, u32) -> Sharing,
 }
@@ -68,6 +70,10 @@ impl Patch<'_> {
                         | MemorySemantics::WORKGROUP_MEMORY;
                     emit(&mut out, op, operands);
                     emit(&mut out, op, &[ty, all_memory, semantics.bits()]);
+                }
+                // lavapipe would wait here for the whole work-group, whose other teams may never come.
+                (Op::ControlBarrier, &[scope, ..]) if Some(scope) == subgroup_scope && self.is_lockstep => {
+                    emit(&mut out, Op::MemoryBarrier, &[scope, all_memory]);
                 }
                 (Op::ControlBarrier, &[scope, _, semantics]) => {
                     emit(
