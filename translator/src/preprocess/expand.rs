@@ -46,8 +46,8 @@ impl Preprocessor<'_> {
             if self.pending.is_empty() {
                 self.expansion_size = 0;
             }
-            if name.is_written && (self.expansion_size == 0 || !self.outermost.precedes(name.extent)) {
-                self.outermost = name.extent;
+            if name.is_written {
+                self.invoked_at = name.extent;
             }
             let expanded = match definition {
                 Definition::Macro(definition) => self.expand_macro(name, &definition),
@@ -92,7 +92,9 @@ impl Preprocessor<'_> {
         self.pending.push(Item::End);
         self.pending.extend(items.iter().rev());
         self.isolation_depth += 1;
+        let invoked_at = self.invoked_at;
         let result = read(self);
+        self.invoked_at = invoked_at;
         self.isolation_depth -= 1;
         for unread in self.pending.drain(base..) {
             if let Item::Enable(name) = unread {
@@ -158,11 +160,11 @@ impl Preprocessor<'_> {
         } else {
             return Ok(());
         };
-        Err(self.error(&codes::PREPROCESSOR_LIMIT, self.outermost, message))
+        Err(self.error(&codes::PREPROCESSOR_LIMIT, self.invoked_at, message))
     }
 
     pub fn too_deep(&self) -> Box<Diagnostic> {
-        self.error(&codes::PREPROCESSOR_LIMIT, self.outermost, "macros are nested too deeply in this expansion")
+        self.error(&codes::PREPROCESSOR_LIMIT, self.invoked_at, "macros are nested too deeply in this expansion")
     }
 
     fn next_item(&mut self, is_in_arguments: bool) -> Result<Item> {

@@ -17,6 +17,8 @@ pub(crate) mod outline;
 mod pragma;
 mod state;
 mod substitute;
+#[cfg(test)]
+pub(crate) mod tests;
 pub(crate) mod token;
 
 use std::path::{Path, PathBuf};
@@ -123,7 +125,12 @@ pub fn preprocess(
     preprocess_file(SourceFile::new(path, bytes, false), options, reader, diagnostics)
 }
 
-pub(crate) fn preprocess_file(main: SourceFile, options: &Options, reader: &dyn FileReader, diagnostics: &mut Vec<Diagnostic>) -> Preprocessed {
+pub(crate) fn preprocess_file(
+    main: SourceFile,
+    options: &Options,
+    reader: &dyn FileReader,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Preprocessed {
     state::Preprocessor::new(main, options, reader, diagnostics).run()
 }
 

@@ -31,10 +31,10 @@ pub struct Preprocessor<'a> {
     /// What the brackets in the stream stand for.
     pub origins: Vec<Origin>,
     /// The macro name in running text that started the present expansion.
-    pub outermost: Extent,
+    pub invoked_at: Extent,
     /// How many token lists are being expanded in isolation, one inside the other.
     pub isolation_depth: usize,
-    /// The size of what macros have made: since `outermost`, and in all.
+    /// The size of what macros have made: since the last token that was read from a file, and in all.
     pub expansion_size: usize,
     pub total_expansion_size: usize,
     /// The next value of `__COUNTER__`.
@@ -89,7 +89,7 @@ impl<'a> Preprocessor<'a> {
             includers: Vec::new(),
             pending: Vec::new(),
             origins: Vec::new(),
-            outermost: Extent::new(InclusionId::MAIN, 0..0),
+            invoked_at: Extent::new(InclusionId::MAIN, 0..0),
             isolation_depth: 0,
             expansion_size: 0,
             total_expansion_size: 0,
@@ -117,7 +117,7 @@ impl<'a> Preprocessor<'a> {
 
     /// Where the user sees a token that is being expanded.
     pub fn place(&self, token: Token) -> Extent {
-        if token.is_written { token.extent } else { self.outermost }
+        if token.is_written { token.extent } else { self.invoked_at }
     }
 
     /// Reports an error and carries on, unless it is one that must end the run.

@@ -146,7 +146,7 @@ impl Preprocessor<'_> {
         self.charge(text.len())?;
         let Some(lexeme) = Lexer::new(&text, 0).token().filter(|lexeme| lexeme.range == (0..text.len())) else {
             let message = format!("pasting `{}` and `{}` does not make a token", self.show(left), self.show(right));
-            self.diagnostics.push(*self.error(&codes::BAD_MACRO_CALL, self.outermost, message));
+            self.diagnostics.push(*self.error(&codes::BAD_MACRO_CALL, self.invoked_at, message));
             return Ok(None);
         };
         let is_from_user_macro = is_user || left.is_from_user_macro || right.is_from_user_macro;

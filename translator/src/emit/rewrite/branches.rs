@@ -13,7 +13,7 @@ use crate::preprocess::token::Extent;
 use crate::preprocess::{Preprocessed, Span};
 use crate::source::SourceFile;
 
-const ERROR: &str = "#error \"this branch was not translated: run accport again with these flags\"\n";
+pub const ERROR: &str = "#error \"this branch was not translated: run accport again with these flags\"\n";
 
 /// The `#error` lines for the branches that the port does not cover, by file and offset.
 pub struct Refusals(HashMap<*const SourceFile, BTreeMap<usize, String>>);
