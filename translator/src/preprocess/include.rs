@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use accport_runtime::OPENACC_H;
@@ -47,9 +47,8 @@ pub struct Headers<'a> {
     /// Where the search for `<name>` starts.
     first_angled: usize,
     by_path: HashMap<PathBuf, Option<Arc<SourceFile>>>,
-    guards: HashMap<PathBuf, Symbol>,
-    /// The files with `#pragma once`.
-    once: Vec<Arc<SourceFile>>,
+    /// The files that add nothing when read again: while their guard is defined or, with `#pragma once`, ever.
+    guarded: Vec<(Arc<SourceFile>, Option<Symbol>)>,
 }
 
 pub struct HeaderName {
@@ -113,11 +112,11 @@ impl<'a> Headers<'a> {
         directories.extend(user.map(|path| (path.as_path(), false)));
         directories.extend(options.system_dirs.iter().map(|path| (path.as_path(), true)));
         let by_path = HashMap::from([(main.path.clone(), Some(main.clone()))]);
-        Headers { reader, directories, first_angled, by_path, guards: HashMap::new(), once: Vec::new() }
+        Headers { reader, directories, first_angled, by_path, guarded: Vec::new() }
     }
 
     pub fn read_only_once(&mut self, file: &Arc<SourceFile>) {
-        self.once.push(file.clone());
+        self.guarded.push((file.clone(), None));
     }
 }
 
@@ -153,8 +152,8 @@ impl Preprocessor<'_> {
             return Err(Box::new(error.help("name its directory with `-I`")));
         };
         // Contents are compared because one file may have many paths.
-        let was_once = self.headers.once.iter().any(|once| once.bytes == file.bytes);
-        if was_once || self.headers.guards.get(&file.path).is_some_and(|&guard| self.macros.is_defined(guard)) {
+        let mut guards = self.headers.guarded.iter().filter(|(guarded, _)| guarded.bytes == file.bytes);
+        if guards.any(|(_, guard)| guard.is_none_or(|guard| self.macros.is_defined(guard))) {
             return Ok(());
         }
         self.enter_file(file, directory, line)
@@ -205,6 +204,10 @@ impl Preprocessor<'_> {
             let message = format!("files are included more than {MAX_INCLUSIONS} times");
             return Err(self.error(&codes::PREPROCESSOR_LIMIT, line, message));
         }
+        let is_on_disk = self.headers.by_path.contains_key(&file.path);
+        if is_on_disk && !self.output.files.iter().any(|known| Arc::ptr_eq(known, &file)) {
+            self.output.files.push(file.clone());
+        }
         let id = InclusionId(self.output.inclusions.len() as u32);
         self.output.inclusions.push(Inclusion { file: file.clone(), lines: Vec::new(), conditionals: Vec::new() });
         self.includers.push(std::mem::replace(&mut self.file, OpenFile::new(id, file, directory)));
@@ -221,7 +224,7 @@ impl Preprocessor<'_> {
             self.diagnostics.push(*self.error(&codes::UNTERMINATED, open.keyword, "this conditional has no `#endif`"));
         }
         if let (Some(guard), 1) = (self.file.guard, self.file.unconditional_count) {
-            self.headers.guards.insert(self.file.source.path.clone(), guard);
+            self.headers.guarded.push((self.file.source.clone(), Some(guard)));
         }
         let Some(includer) = self.includers.pop() else { return false };
         self.file = includer;
@@ -248,7 +251,12 @@ impl Preprocessor<'_> {
             return Ok(known.clone());
         }
         let file = match self.headers.reader.read(&path) {
-            Ok(bytes) => Some(Arc::new(SourceFile::new(path.clone(), bytes, is_system))),
+            Ok(bytes) => {
+                let is_same =
+                    |file: &&Arc<SourceFile>| file.bytes == bytes && normalised(&file.path) == normalised(&path);
+                let known = self.output.files.iter().find(is_same).cloned();
+                known.or_else(|| Some(Arc::new(SourceFile::new(path.clone(), bytes, is_system))))
+            }
             Err(error) => match error.kind() {
                 ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::IsADirectory => None,
                 _ => {
@@ -257,10 +265,22 @@ impl Preprocessor<'_> {
                 }
             },
         };
-        self.output.files.extend(file.clone());
         self.headers.by_path.insert(path, file.clone());
         Ok(file)
     }
+}
+
+/// The path without `.` and `name/..`. A symbolic link may make it name another file.
+fn normalised(path: &Path) -> Vec<Component<'_>> {
+    let mut components = Vec::new();
+    for component in path.components() {
+        match (components.last(), component) {
+            (_, Component::CurDir) => {}
+            (Some(Component::Normal(_)), Component::ParentDir) => _ = components.pop(),
+            _ => components.push(component),
+        }
+    }
+    components
 }
 
 /// `text` has its delimiters.

@@ -24,7 +24,8 @@ impl Preprocessor<'_> {
         Ok(substitution.output)
     }
 
-    fn substitute_parts(&mut self, parts: &[Part], state: &mut Substitution) -> Result<()> {
+    /// Returns whether the last operand is empty, so that a `##` after the parts has nothing on its left.
+    fn substitute_parts(&mut self, parts: &[Part], state: &mut Substitution) -> Result<bool> {
         // Where the operand on the left of a `##` starts in the output.
         let mut left = state.output.len();
         for (index, part) in parts.iter().enumerate() {
@@ -34,7 +35,7 @@ impl Preprocessor<'_> {
                 continue;
             }
             let is_operand = part.is_stringized || part.is_pasted || parts.get(index + 1).is_some_and(|p| p.is_pasted);
-            self.substitute_part(part, is_operand, state)?;
+            let ends_empty = self.substitute_part(part, is_operand, state)? && !part.is_stringized;
             if is_operand {
                 self.apply_operators(part, start, left < start, state)?;
             }
@@ -42,11 +43,14 @@ impl Preprocessor<'_> {
                 set_leading_space(&mut state.output[start..], part.token.is_spaced);
                 left = start;
             }
+            if ends_empty && state.output.len() > start {
+                left = state.output.len();
+            }
         }
-        Ok(())
+        Ok(left == state.output.len())
     }
 
-    fn substitute_part(&mut self, part: &Part, is_operand: bool, state: &mut Substitution) -> Result<()> {
+    fn substitute_part(&mut self, part: &Part, is_operand: bool, state: &mut Substitution) -> Result<bool> {
         match &part.kind {
             PartKind::Token => {
                 let is_from_user_macro = part.token.is_from_user_macro || state.call.name.is_from_user_macro;
@@ -63,11 +67,11 @@ impl Preprocessor<'_> {
                 let variadic = state.expanded.len() - 1;
                 self.expand_argument(variadic, state)?;
                 if state.expanded[variadic].iter().flatten().any(|item| item.token().is_some()) {
-                    self.substitute_parts(parts, state)?;
+                    return self.substitute_parts(parts, state);
                 }
             }
         }
-        Ok(())
+        Ok(false)
     }
 
     fn expand_argument(&mut self, index: usize, state: &mut Substitution) -> Result<()> {

@@ -14,6 +14,7 @@ const HEADERS: Headers = Headers(&[
     ("once.h", "#pragma once\nonce"),
     ("./once.h", "#pragma once\nonce"),
     ("guard.h", "/* c */\n#ifndef G\n#define G\nguarded\n#endif\n"),
+    ("inc/../tail.h", "#ifndef T\n#define T\n#endif\ntail"),
     ("tail.h", "#ifndef T\n#define T\n#endif\ntail"),
     ("else.h", "#ifndef E\n#define E\nfirst\n#else\nagain\n#endif"),
     ("self.h", "#include \"self.h\"\n#include \"self.h\"\n"),
@@ -80,6 +81,7 @@ fn tokens() {
             "ab += \"st\" é 1e+3 L'x' a ... b",
         ),
         ("%:define C(a, b) a %:%: b\n<: C(x, y) :> <% %>", "[ xy ] { }"),
+        ("#define H(x, ...) __VA_OPT__(a x ## x) ## b\nH(, 1) H(c, 1) H(c)", "a b a ccb b"),
         ("FLAG GONE TWICE(a) _OPENACC", "1 GONE a a 202211"),
         ("#define f(a) a*g\n#define g(a) f(a)\nf(2)(9)", "2 * 9 * g"),
         ("#define x x y\n#define y x\n#define id(a) a\nid(id(x)) id\n(1) id", "x x 1 id"),
@@ -124,6 +126,14 @@ fn tokens() {
         assert!(diagnostics.is_empty(), "{source}: {}", diagnostics[0].message);
     }
     assert_eq!(run(b"/* \xE9 */ \"\xE9\"", &HEADERS).0.token(0), b"\"\xE9\"");
+}
+
+#[test]
+fn a_header_with_two_paths_is_one_file() {
+    let source = ["once.h", "./once.h", "tail.h", "inc/../tail.h"].map(|name| format!("#include \"{name}\"\n"));
+    let (text, _) = run(source.concat(), &HEADERS);
+    let paths: Vec<_> = text.files().iter().map(|file| file.path.to_str().unwrap()).collect();
+    assert_eq!(paths, ["main.c", "once.h", "tail.h"]);
 }
 
 #[test]
@@ -172,9 +182,12 @@ fn diagnostics() {
         ("#ifdef __PGI\n#pragma acc loop\n#endif\n#if 0\n#pragma acc loop\n#endif", "2:1 inactive-directive"),
         ("#define L _Pragma(\"acc loop\")\n#ifdef A\n#undef L\n#elif B\nL\n#endif", "5:1 inactive-directive"),
         ("#include \"self.h\"", "1:1 preprocessor-limit"),
-        (&format!("#define F(x) x\n{}", nested("F(", ")", 300)), "2:1 preprocessor-limit"),
-        (&nested("TWICE(", ")", 40), "1:1 preprocessor-limit"),
-        (&format!("#define C(x) x ## x\n#define D(x) C(x)\n{}", nested("D(", ")", 40)), "3:1 preprocessor-limit"),
+        (&format!("#define F(x) x\n{}", nested("F(", ")", 300)), "2:401 preprocessor-limit"),
+        (&format!("#define BOMB {}\nBOMB", nested("TWICE(", ")", 40)), "2:1 preprocessor-limit"),
+        (
+            &format!("#define C(x) x ## x\n#define D(x) C(x)\n#define B {}\nB", nested("D(", ")", 40)),
+            "4:1 preprocessor-limit",
+        ),
         (&format!("{chain}M0"), "2001:1 preprocessor-limit"),
         (&"#if 1\n".repeat(2000), "1001:2 preprocessor-limit"),
         (&format!("#if {}\n#endif", nested("(", ")", 9999)), "1:2 bad-condition"),

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use bstr::ByteSlice;
+
 use super::TokenKind;
 use super::lex::would_merge;
 use super::outline::InclusionId;
@@ -38,7 +40,7 @@ pub struct Symbol(u32);
 #[derive(Debug)]
 pub struct Symbols {
     texts: Vec<Arc<[u8]>>,
-    by_text: HashMap<Arc<[u8]>, Symbol>,
+    by_text: HashMap<Arc<[u8]>, Symbol, foldhash::fast::RandomState>,
 }
 
 impl Token {
@@ -137,7 +139,6 @@ pub fn string_literal(text: &[u8]) -> Vec<u8> {
 }
 
 pub fn escape(text: &[u8]) -> Vec<u8> {
-    use bstr::ByteSlice;
     text.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n")
 }
 

@@ -1,6 +1,7 @@
 //! What keeps a port from being silently wrong when its preprocessor lines mean something else: under other flags, or
 //! once they are moved out of a replaced span.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
@@ -63,22 +64,27 @@ pub fn redefined_expansions(text: &Preprocessed) -> HashSet<RegionId> {
             definitions.entry(name).or_default().push(line.token);
         }
     }
+    let top_level = LazyCell::new(|| top_level_tokens(text));
+    let function_of = |token| top_level.partition_point(|&outside| outside < token);
     let is_redefined = |&region: &RegionId| {
         let RegionKind::Macro { name, .. } = text.region(region).origin.kind else { return false };
         let end = text.region(region).tokens.end;
         let next = definitions.get(&name).and_then(|tokens| tokens.iter().filter(|&&token| token >= end).min());
-        next.is_some_and(|&next| is_in_one_function(text, end, next))
+        next.is_some_and(|&next| function_of(end - 1) == function_of(next))
     };
     let holders = |region| text.ancestors(region).take_while(|&holder| text.as_file(holder).is_none());
     text.regions().filter(is_redefined).flat_map(holders).collect()
 }
 
-fn is_in_one_function(text: &Preprocessed, start: u32, end: u32) -> bool {
-    let depths = text.tokens_in(Span { start: 0, end }).iter().scan(0, |depth, token| {
-        *depth += i32::from(token.is(b'{')) - i32::from(token.is(b'}'));
-        Some(*depth)
+/// The tokens that no braces are open after.
+fn top_level_tokens(text: &Preprocessed) -> Vec<u32> {
+    let mut depth = 0;
+    let tokens = (0..).zip(text.tokens_in(Span { start: 0, end: text.token_count() }));
+    let top_level = tokens.filter(|(_, token)| {
+        depth += i32::from(token.is(b'{')) - i32::from(token.is(b'}'));
+        depth <= 0
     });
-    depths.skip(start as usize - 1).all(|depth| depth > 0)
+    top_level.map(|(index, _)| index).collect()
 }
 
 /// Finds the conditionals whose choice an edit of `extent` builds in, each by its file and its `#endif`.

@@ -135,11 +135,8 @@ impl<'t> Rewriter<'t> {
             start = top;
         }
         let mut renderer = Renderer::new(self, scope, purpose, output);
-        // A header that was only tested with `__has_include` has no inclusion.
-        match region.and_then(|region| self.text.as_file(region)).or(self.text.inclusions_of(file).next()) {
-            Some(inclusion) => renderer.file(inclusion, region, start),
-            None => return file.bytes.clone().into(),
-        }
+        let inclusion = region.and_then(|region| self.text.as_file(region)).or(self.text.inclusions_of(file).next());
+        renderer.file(inclusion.expect("every listed file is included"), region, start);
         renderer.finish()
     }
 
