@@ -115,7 +115,7 @@ pub static SOURCE_ENCODING: Code = Code {
     name: "source-encoding",
     summary: "A file is not in an encoding that C compilers read.",
     explanation: "Source files may be in UTF-8, with or without a byte order mark, or in an 8-bit encoding such as Latin-1. Some editors
-and shells save UTF-16 instead.
+and shells save UTF-16 instead. Lines must end in LF or CRLF, not in a lone CR.
 
 ```console
 $ file saxpy.c

@@ -234,16 +234,22 @@ impl Preprocessor<'_> {
 
     pub fn check_encoding(&self) -> Result<()> {
         let bytes = &self.file.source.bytes;
+        let is_lone = |&at: &usize| !matches!(bytes.get(at + 1), None | Some(b'\r' | b'\n'));
+        let mut offset = 0;
         let (code, problem) = match bytes[..] {
             [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 1..=0xFF, 0, ..] | [1..=0xFF, 0, 1..=0xFF, 0, ..] => {
                 (&codes::SOURCE_ENCODING, "is in UTF-16 or UTF-32; save it as UTF-8")
             }
             _ if bytes[..bytes.len().min(16)].contains(&0) => (&codes::SOURCE_ENCODING, "is binary data, not C text"),
             _ if u32::try_from(bytes.len()).is_err() => (&codes::PREPROCESSOR_LIMIT, "is larger than 4 GiB"),
-            _ => return Ok(()),
+            _ => {
+                let Some(lone) = bytes.find_iter("\r").find(is_lone) else { return Ok(()) };
+                offset = lone;
+                (&codes::SOURCE_ENCODING, "ends a line with a lone carriage return; save it with LF or CRLF line ends")
+            }
         };
         let message = format!("`{}` {problem}", self.file.source.path.display());
-        Err(self.error(code, Extent::new(self.file.id, 0..0), message))
+        Err(self.error(code, Extent::new(self.file.id, offset..offset), message))
     }
 
     fn read_header(&mut self, path: PathBuf, is_system: bool, extent: Extent) -> Result<Option<Arc<SourceFile>>> {

@@ -179,6 +179,7 @@ fn diagnostics() {
         ("#if 1\n\"a\nTWICE(", "2:1 unterminated 3:1 unterminated 1:2 unterminated"),
         ("#pragma acc wait TWICE(\na /* b", "1:18 unterminated 2:3 unterminated"),
         ("i\0n\0t\0", "1:1 source-encoding"),
+        ("a\r\nb\r#pragma acc wait\r", "2:2 source-encoding"),
         ("#ifdef __PGI\n#pragma acc loop\n#endif\n#if 0\n#pragma acc loop\n#endif", "2:1 inactive-directive"),
         ("#define L _Pragma(\"acc loop\")\n#ifdef A\n#undef L\n#elif B\nL\n#endif", "5:1 inactive-directive"),
         ("#include \"self.h\"", "1:1 preprocessor-limit"),
