@@ -87,6 +87,14 @@ impl<'t> Rewriter<'t> {
         }
         let spelt = self.text.spelt_run(span);
         let (region, run) = spelt.unwrap_or((self.text.enclosing(span), span));
+        let whole = self.text.region(region);
+        if let (None, Some(invocation)) = (spelt, &whole.origin.invocation)
+            && whole.tokens == span
+            && self.edits.within(span).next().is_none()
+            && !self.redefined.contains(&region)
+        {
+            return BString::from(&**invocation);
+        }
         let indentation = self.indentation(span);
         let mut renderer = Renderer::new(self, run, Purpose::Excerpt, Output::excerpt(&indentation));
         renderer.excerpt(region, run);
