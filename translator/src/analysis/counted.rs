@@ -3,13 +3,13 @@
 use super::Counted;
 use super::algebra::negated;
 use super::calls::{Uses, is_pure, jumps_out};
-use crate::program::{BinaryOp, Expr, ExprKind, LoopHeader, Scalar, Span, Stmt, StmtKind, Var, build};
+use crate::program::{BinaryOp, Builtin, Expr, ExprKind, LoopHeader, Scalar, Span, Stmt, StmtKind, Var, build};
 
 /// A `for` loop's header, taken apart.
 pub struct Header<'u> {
     pub counted: Counted,
-    /// The user's expressions that the bound and the step were made from.
-    pub bound: &'u Expr,
+    /// The user's expressions that the bound and the step were made from. The nearest bound counts.
+    pub bounds: Vec<&'u Expr>,
     pub amount: Option<&'u Expr>,
     /// What the condition adds to the counter, as in `i + 1 < n`.
     pub lead: Option<(BinaryOp, &'u Expr)>,
@@ -47,16 +47,16 @@ pub fn header<'u>(header: &'u LoopHeader, whole: &Uses, in_body: &Uses) -> Resul
     let (Some(condition), Some(step)) = (condition, step) else { return Err(Uncounted::NoCounter) };
     let steps = comma_parts(step);
     let compared = |advance: Advance<'u>| Some((advance, comparison(condition, advance.var)?));
-    let (advance, (op, side, bound)) =
+    let (advance, (op, side, bounds)) =
         steps.iter().filter_map(|part| Advance::of(part)).find_map(compared).ok_or(Uncounted::NoCounter)?;
     let counter = advance.var;
     if in_body.assigned.contains(counter) || count_writes(step, counter) > 1 {
         return Err(Uncounted::Changes(side));
     }
     let lead = if let ExprKind::Binary(op, _, lead) = &side.kind { Some((*op, &**lead)) } else { None };
-    let fixed = [Some(bound), advance.amount, lead.map(|(_, lead)| lead)];
+    let fixed = bounds.iter().copied().chain(advance.amount).chain(lead.map(|(_, lead)| lead));
     let is_stepped = |var: &Var| count_writes(step, var) > 0;
-    for part in fixed.into_iter().flatten() {
+    for part in fixed {
         if !is_pure(part) {
             return Err(Uncounted::Bound(part));
         } else if in_body.changes(part) || part.any(&mut |inner| inner.as_var().is_some_and(is_stepped)) {
@@ -80,14 +80,16 @@ pub fn header<'u>(header: &'u LoopHeader, whole: &Uses, in_body: &Uses) -> Resul
         Some(amount) if advance.subtracts == is_descending => amount.clone(),
         Some(amount) => constant.map_or_else(|| negated(amount.clone()), |value| build::int(-value)),
     };
+    let nearest = if is_descending { Builtin::Max } else { Builtin::Min };
+    let bound = bounds[1..].iter().fold(bounds[0].clone(), |a, &b| build::extreme(nearest, a, b.clone()));
     let limit = match (&bound.unconverted().kind, lead) {
-        (_, Some((BinaryOp::Add, lead))) => build::sub(bound.clone(), lead.clone()),
-        (_, Some((_, lead))) => build::add(bound.clone(), lead.clone()),
-        _ if bound.ty.is_integer() => bound.clone(),
+        (_, Some((BinaryOp::Add, lead))) => build::sub(bound, lead.clone()),
+        (_, Some((_, lead))) => build::add(bound, lead.clone()),
+        _ if bound.ty.is_integer() => bound,
         (ExprKind::Float(value), _) if value.fract() == 0.0 && value.abs() < 1e15 => {
-            build::convert(bound.clone(), Scalar::Long)
+            build::convert(bound, Scalar::Long)
         }
-        _ => return Err(Uncounted::Bound(bound)),
+        _ => return Err(Uncounted::Bound(bounds[0])),
     };
     let first = start(init, counter);
     let counted = Counted {
@@ -99,7 +101,7 @@ pub fn header<'u>(header: &'u LoopHeader, whole: &Uses, in_body: &Uses) -> Resul
         step: distance,
     };
     let is_plain = first.is_some() && steps.len() == 1;
-    Ok(Header { counted, bound, amount: advance.amount, lead, subtracts: advance.subtracts, is_plain })
+    Ok(Header { counted, bounds, amount: advance.amount, lead, subtracts: advance.subtracts, is_plain })
 }
 
 /// The advances that every iteration makes exactly once, of variables that nothing else in the loop assigns, by amounts
@@ -168,8 +170,8 @@ impl<'u> Advance<'u> {
     }
 }
 
-/// The comparison with the counter's side on the left, that side, and the bound.
-fn comparison<'u>(condition: &'u Expr, counter: &Var) -> Option<(BinaryOp, &'u Expr, &'u Expr)> {
+/// The comparison with the counter's side on the left, that side, and the bound or, for `i < m && i < n`, the bounds.
+fn comparison<'u>(condition: &'u Expr, counter: &Var) -> Option<(BinaryOp, &'u Expr, Vec<&'u Expr>)> {
     let ExprKind::Binary(op, left, right) = &condition.kind else { return None };
     let is_counter = |side: &Expr| match &side.kind {
         ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub, var, _) => {
@@ -179,9 +181,16 @@ fn comparison<'u>(condition: &'u Expr, counter: &Var) -> Option<(BinaryOp, &'u E
         _ => side.as_var() == Some(counter),
     };
     match op {
+        BinaryOp::And => {
+            let ((op, side, first), (other_op, other_side, second)) =
+                (comparison(left, counter)?, comparison(right, counter)?);
+            // The second bound is evaluated even where the first test would have stopped that.
+            let is_alike = op == other_op && side == other_side && op != BinaryOp::Ne && side.ty.is_integer();
+            (is_alike && !second.iter().any(|bound| loads(bound))).then(|| (op, side, [first, second].concat()))
+        }
         _ if !op.is_comparison() => None,
-        _ if is_counter(left) => Some((*op, left, right)),
-        _ if is_counter(right) => Some((mirrored(*op), right, left)),
+        _ if is_counter(left) => Some((*op, left, vec![right])),
+        _ if is_counter(right) => Some((mirrored(*op), right, vec![left])),
         _ => None,
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! [`trace`] runs a region symbolically, and records each access as a polynomial with the conditions for it to happen.
 //! [`dependence`], [`coverage`] and [`extent`] put questions about those records to the solver in [`algebra`], and
-//! [`loops`] turns the answers into a verdict on each loop.
+//! [`loops`] turns the answers into a verdict on each loop, which [`report`] explains.
 
 mod accumulation;
 mod algebra;
@@ -17,6 +17,9 @@ mod extent;
 mod liveness;
 mod loops;
 mod region;
+mod report;
+#[cfg(test)]
+mod tests;
 mod trace;
 
 use std::cell::{OnceCell, RefCell};
@@ -139,13 +142,9 @@ pub struct LoopFacts {
 pub enum Order {
     /// A directive says so and nothing disproves it, or, in `kernels` and under `auto`, it is proved. The loop is
     /// counted, and control leaves it only at its end.
-    Parallel {
-        provided: Vec<Expr>,
-    },
+    Parallel { provided: Vec<Expr> },
     /// As `Parallel`, and proved, but the user did not ask: a `seq` loop, or an unmarked one in `parallel`.
-    Permitted {
-        provided: Vec<Expr>,
-    },
+    Permitted { provided: Vec<Expr> },
     #[default]
     Sequential,
 }
@@ -195,7 +194,7 @@ impl<'u> Facts<'u> {
         diagnostics: &mut Vec<Diagnostic>,
     ) -> RegionFacts<'_> {
         let region = RegionFacts::new(self, &self.calls.unit[function], construct);
-        let _ = diagnostics;
+        diagnostics.extend(report::report(&region));
         region
     }
 }

@@ -157,8 +157,15 @@ impl Atoms {
         }
     }
 
+    /// Here and in [`Self::lesser`], the terms that both share stay outside, where they may cancel.
     pub fn greater(&mut self, a: Poly, b: Poly) -> Poly {
-        self.choice(Formula::at_most(&b, &a), a, b)
+        let shared = a.shared_with(&b);
+        self.choice(Formula::at_most(&b, &a), a - &shared, b - &shared) + shared
+    }
+
+    pub fn lesser(&mut self, a: Poly, b: Poly) -> Poly {
+        let shared = a.shared_with(&b);
+        self.choice(Formula::at_most(&a, &b), a - &shared, b - &shared) + shared
     }
 
     pub fn quotient(&mut self, dividend: Poly, divisor: Poly) -> Poly {

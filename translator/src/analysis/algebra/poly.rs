@@ -92,6 +92,17 @@ impl Poly {
         (quotient, remainder)
     }
 
+    /// The terms that both have.
+    pub fn shared_with(&self, other: &Poly) -> Poly {
+        Poly(
+            self.0
+                .clone()
+                .into_iter()
+                .filter(|(factors, coefficient)| other.0.get(factors) == Some(coefficient))
+                .collect(),
+        )
+    }
+
     pub fn divided_by(&self, divisor: &Poly) -> Option<Poly> {
         let (quotient, remainder) = self.split(divisor);
         remainder.is_zero().then_some(quotient)

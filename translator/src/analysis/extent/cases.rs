@@ -38,7 +38,7 @@ impl Search<'_> {
             .reach(guard.atoms().chain(subscript.clone()), |facts| !facts.is_on_host && facts.meaning.is_defined());
         let defined = atoms.into_iter().filter(|&atom| self.is_variable(atom) && self.atoms[atom].meaning.is_defined());
         let definitions = Formula::all(defined.map(|atom| self.atoms.definition(atom)));
-        let whole = guard.and(self.without_opaque(&definitions, &mut certainty));
+        let whole = guard.and(self.without_opaque(&definitions, &mut certainty)).substitute(&|atom| self.freed(atom));
         certainty = certainty.max(self.early_exits(reach));
         if !subscript.iter().any(|&atom| self.is_variable(atom)) {
             certainty = certainty.min(Certainty::UpToData);
@@ -51,6 +51,11 @@ impl Search<'_> {
     /// Whether the atom is one to eliminate.
     pub(super) fn is_variable(&self, atom: Atom) -> bool {
         !self.atoms[atom].is_on_host && !self.is_opaque(atom)
+    }
+
+    /// A variable's twin, of which the solver knows nothing but what a case says.
+    pub(super) fn freed(&self, atom: Atom) -> Option<Poly> {
+        self.is_variable(atom).then(|| atom.primed().into())
     }
 
     fn is_opaque(&self, atom: Atom) -> bool {

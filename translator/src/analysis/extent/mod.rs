@@ -24,7 +24,7 @@ pub fn extent(trace: &Trace, pointer: Atom) -> Option<(Extent, Vec<Atom>)> {
     let element_size = trace.element_sizes.get(&pointer).filter(|_| is_followed && is_typed)?;
     let touches: Vec<&Touch> = trace.touches.iter().filter(|touch| touch.address.root == root).collect();
     let attempt =
-        |pins: &Pins| Search { trace, atoms: trace.atoms.clone(), pins, effort: 600 }.run(&touches, element_size);
+        |pins: &Pins| Search { trace, atoms: trace.atoms.clone(), pins, effort: 2000 }.run(&touches, element_size);
     if let Some(extent) = attempt(&Pins::new()) {
         return Some((extent, vec![]));
     }
@@ -84,10 +84,8 @@ impl<'a> Search<'a> {
             return None;
         }
 
-        let mut count = last - &first + 1;
-        if !self.vanishes_unless(&count, &is_used) {
-            count = self.atoms.choice(is_used.clone(), count, 0.into());
-        }
+        let count = last - &first + 1;
+        let count = self.atoms.choice(self.guard_of(&count, &is_used), count, 0.into());
         let first = if self.may_trap(&first) { self.atoms.choice(is_used, first, 0.into()) } else { first };
         let mut writer = HostWriter::new(&self.atoms, products_fit);
         Some(Extent { first: writer.poly(&first)?, count: writer.poly(&count)? })
@@ -113,9 +111,10 @@ impl<'a> Search<'a> {
     fn bounds(&mut self, reach: &Reach) -> Option<(Vec<Piece>, Vec<Piece>)> {
         let (cases, certainty) = self.cases(reach)?;
         let (mut lows, mut highs) = (vec![], vec![]);
+        let [first, last] = [&reach.first, &reach.last].map(|element| element.substitute(&|atom| self.freed(atom)));
         for case in cases {
-            lows.extend(self.maximise(-&reach.first, case.clone())?);
-            highs.extend(self.maximise(reach.last.clone(), case)?);
+            lows.extend(self.maximise(-&first, case.clone())?);
+            highs.extend(self.maximise(last.clone(), case)?);
         }
         let starts_before = |low: &Piece| self.solver().proves(&low.condition, Formula::less(0, &low.value));
         match certainty {
@@ -125,14 +124,19 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Whether the count is at most zero whenever nothing is accessed. For a product of sizes, such as `rows * cols`, it
-    /// is enough that this holds when at most one of them is negative.
-    fn vanishes_unless(&self, count: &Poly, is_used: &Formula) -> bool {
+    /// As little of `is_used` as must be tested for the count to be at most zero whenever nothing is accessed. For a
+    /// product of sizes, such as `rows * cols`, it is enough that this holds when at most one of them is negative.
+    fn guard_of(&self, count: &Poly, is_used: &Formula) -> Formula {
         let factors = count.as_term().map_or(&[][..], |(_, factors)| factors);
         let is_size = |atom: &Atom| matches!(self.atoms[*atom].meaning, Meaning::Entry(_) | Meaning::Macro(..));
         let sizes = factors.iter().filter(|atom| factors.len() > 1 && is_size(atom));
-        let premise = Formula::all(sizes.map(|&atom| Formula::at_most(0, atom))).and(!is_used.clone());
-        !self.may_trap(count) && self.solver().proves(&premise, Formula::at_most(count, 0))
+        let is_idle = Formula::all(sizes.map(|&atom| Formula::at_most(0, atom))).and(!is_used.clone());
+        is_used.conjuncts().iter().fold(is_used.clone(), |guard, part| {
+            let fewer = Formula::all(guard.conjuncts().iter().filter(|other| *other != part).cloned());
+            let protects = self.may_trap(count) && !part.polys().into_iter().any(|poly| self.may_trap(poly));
+            let vanishes = || self.solver().proves(&is_idle.clone().and(fewer.clone()), Formula::at_most(count, 0));
+            if !protects && vanishes() { fewer } else { guard }
+        })
     }
 
     /// Whether the host must not evaluate it where the region would not.

@@ -51,7 +51,10 @@ impl Search<'_> {
             let sides = [self.bounds_of(variable, -1, case), self.bounds_of(variable, 1, case)];
             return sides.into_iter().flatten().min_by_key(Vec::len);
         }
-        match self.sign(&slope, 0, case) {
+        // A macro that is a stride may get another value, but not another sign.
+        let present =
+            slope.as_term().and_then(|_| slope.evaluate(&|atom| self.atoms[atom].present)).filter(|&value| value != 0);
+        match present.map(i128::signum).or_else(|| self.sign(&slope, 0, case)) {
             Some(direction) => self.bounds_of(variable, direction, case),
             None => Some([self.bounds_of(variable, -1, case)?, self.bounds_of(variable, 1, case)?].concat()),
         }
@@ -75,7 +78,7 @@ impl Search<'_> {
             }
         }
         if bounds.len() > 1 && !bounds.iter().any(|(bound, _)| bound.atoms().any(|atom| self.is_variable(atom))) {
-            let least = |(a, p): Bound, (b, q): Bound| (self.atoms.choice(Formula::at_most(&a, &b), a, b), p.and(q));
+            let least = |(a, p): Bound, (b, q): Bound| (self.atoms.lesser(a, b), p.and(q));
             bounds = bounds.into_iter().reduce(least).into_iter().collect();
         }
         (!bounds.is_empty()).then(|| bounds.into_iter().map(|(bound, premise)| (bound * direction, premise)).collect())

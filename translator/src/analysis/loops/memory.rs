@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::overlap::Conflict;
-use super::{Judge, Obstacle, Repair, Request};
+use super::{Judge, Lack, Obstacle, Repair, Request};
 use crate::analysis::algebra::{Formula, Root};
 use crate::analysis::trace::Touch;
 use crate::program::{Expr, Span, build};
@@ -93,7 +93,7 @@ impl<'a, 'u> Judge<'a, 'u> {
             let span = self.touch(touch).accumulation.as_ref().map(|sum| sum.stmt.span);
             if let Some(span) = span.filter(|span| !self.verdict.facts.atomic_updates.contains(span)) {
                 self.verdict.facts.atomic_updates.push(span);
-                self.verdict.repairs.push(Repair::Atomic { touch, is_proven });
+                self.verdict.repairs.push(Repair { lack: Lack::Atomic { is_proven }, touch });
             }
         }
         // A proof says more than a doubt, and a read of what was written more than two writes.
@@ -132,7 +132,9 @@ impl<'a, 'u> Judge<'a, 'u> {
             None => return false,
         }
         if var.ty.is_array() && is_proven && !is_per_gang {
-            self.verdict.repairs.extend(own.iter().find(|&&at| self.touch(at).is_write).map(|&at| Repair::Private(at)));
+            self.verdict.repairs.extend(
+                own.iter().find(|&&at| self.touch(at).is_write).map(|&at| Repair { lack: Lack::Private, touch: at }),
+            );
         }
         self.add_private(var);
         true

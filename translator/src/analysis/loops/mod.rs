@@ -65,14 +65,20 @@ pub enum Doubt {
     TooMany,
 }
 
-/// What the user left out of a loop, by the position of a touch that needs it.
+/// What the user left out of a loop, and the position of a touch that needs it.
 #[derive(Debug, Clone, Copy)]
-pub enum Repair {
-    Reduction(usize),
-    Companion(usize),
-    Induction(usize),
-    Private(usize),
-    Atomic { touch: usize, is_proven: bool },
+pub struct Repair {
+    pub lack: Lack,
+    pub touch: usize,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Lack {
+    Reduction,
+    Companion,
+    Induction,
+    Private,
+    Atomic { is_proven: bool },
 }
 
 struct Judge<'a, 'u> {
@@ -148,19 +154,7 @@ fn as_written(nest: &Nest, counter: Option<&Counter>) -> LoopFacts {
     let mut private: Vec<Var> = directive.clone().flat_map(Directive::private).filter_map(whole_variable).collect();
     private.retain(|var| counted.as_ref().is_none_or(|counted| counted.counter != *var));
     let reductions = directive.flat_map(Directive::reductions).map(|(op, section)| declared(op, section)).collect();
-    let (last_values, conditional_last_values, flags, inductions, atomic_updates) = Default::default();
-    let order = Order::Sequential;
-    LoopFacts {
-        counted,
-        order,
-        private,
-        last_values,
-        conditional_last_values,
-        flags,
-        inductions,
-        reductions,
-        atomic_updates,
-    }
+    LoopFacts { counted, private, reductions, ..LoopFacts::default() }
 }
 
 fn declared(op: ReductionOp, section: &Section) -> Reduction {
@@ -172,8 +166,9 @@ impl<'a, 'u> Judge<'a, 'u> {
         let is_inside = |scope: Option<usize>| scope.is_some_and(|scope| self.nest.nests.contains(&scope));
         let call = self.trace.opaque_calls.iter().find(|(scope, _)| is_inside(*scope));
         self.verdict.obstacles.extend(call.filter(|_| !self.is_asserted()).map(|(_, call)| Obstacle::Call(call)));
+        let is_followed = self.verdict.obstacles.is_empty();
         self.settle_scalars();
-        if !self.is_settled() {
+        if is_followed && !self.is_settled() {
             self.settle_memory();
         }
         let counter = &self.counter.header.counted.counter;
@@ -182,7 +177,7 @@ impl<'a, 'u> Judge<'a, 'u> {
         }
         let tests = self.assumed.conjuncts().iter().map(|test| HostWriter::new(&self.trace.atoms, false).formula(test));
         let Some(tests) = tests.collect::<Option<Vec<Expr>>>() else {
-            self.verdict.obstacles.push(Obstacle::Uncounted(Uncounted::Bound(self.counter.header.bound)));
+            self.verdict.obstacles.push(Obstacle::Uncounted(Uncounted::Bound(self.counter.header.bounds[0])));
             return self.verdict;
         };
         let provided = [tests, self.provided].concat();
@@ -266,9 +261,9 @@ impl<'a, 'u> Judge<'a, 'u> {
 
     fn add_reduction(&mut self, reduction: Reduction, touch: usize) {
         if !reduction.is_declared {
-            self.verdict.repairs.push(Repair::Reduction(touch));
+            self.verdict.repairs.push(Repair { lack: Lack::Reduction, touch });
         } else if !reduction.companions.is_empty() {
-            self.verdict.repairs.push(Repair::Companion(touch));
+            self.verdict.repairs.push(Repair { lack: Lack::Companion, touch });
         }
         self.verdict.facts.reductions.retain(|known| known.target != reduction.target);
         self.verdict.facts.reductions.push(reduction);

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Judge, Obstacle, Repair};
+use super::{Judge, Lack, Obstacle, Repair};
 use crate::analysis::algebra::Root;
 use crate::analysis::calls::is_pure;
 use crate::analysis::liveness::{Fate, fate_within};
-use crate::program::{Expr, ExprKind, StmtKind, Var};
+use crate::program::{DirectiveKind, Expr, ExprKind, Span, Stmt, StmtKind, Var};
 
 impl Judge<'_, '_> {
     pub(super) fn settle_scalars(&mut self) {
@@ -52,7 +52,7 @@ impl Judge<'_, '_> {
             return;
         }
         if let Some(advance) = self.nest.inductions.iter().find(|advance| advance.var == var && !self.is_trusted()) {
-            self.verdict.repairs.push(Repair::Induction(write));
+            self.verdict.repairs.push(Repair { lack: Lack::Induction, touch: write });
             return self.verdict.facts.inductions.push((var.clone(), advance.step()));
         }
         if fate == Fate::Read && !self.is_trusted() {
@@ -81,14 +81,7 @@ impl Judge<'_, '_> {
     fn keeps_old_value(&self, var: &Var, touches: &[usize]) -> bool {
         let reads = || touches.iter().map(|&at| self.touch(at)).filter(|touch| !touch.is_write);
         let is_read_anyway = reads().any(|read| read.path.len() == self.nest.depth || read.accumulation.is_some());
-        let is_set_before = self.region.function.body.as_ref().is_some_and(|body| {
-            let is_before = |expr: &Expr| expr.span.end <= self.nest.stmt.span.start;
-            let has_initialiser = |kind: &StmtKind| {
-                matches!(kind, StmtKind::Declare(list) if list.iter().any(|item| item.var == *var && item.value.is_some()))
-            };
-            body.any(&mut |stmt| has_initialiser(&stmt.kind))
-                || body.any_expression(&mut |expr| is_before(expr) && expr.written_place().and_then(Expr::as_var) == Some(var))
-        });
+        let is_set_before = self.region.function.body.iter().any(|body| sets(body, var, self.nest.stmt.span));
         is_read_anyway && (is_set_before || var.is_global() || self.region.function.parameters.contains(var))
     }
 
@@ -103,5 +96,24 @@ impl Judge<'_, '_> {
         });
         let is_alike = touches.iter().all(|&at| self.touch(at).stored.as_ref() == Some(stored));
         found.filter(|value| is_fixed && is_alike && is_pure(value) && !self.nest.uses.changes(value)).cloned()
+    }
+}
+
+/// Whether the statement gives the variable a value before `point`, other than in another compute construct.
+fn sets(stmt: &Stmt, var: &Var, point: Span) -> bool {
+    let assigns =
+        |expr: &Expr| expr.span.end <= point.start && expr.written_place().and_then(Expr::as_var) == Some(var);
+    match &stmt.kind {
+        _ if stmt.span.start >= point.start => false,
+        StmtKind::Construct(directive, _)
+            if matches!(directive.kind, DirectiveKind::Compute(_)) && !stmt.span.contains(point) =>
+        {
+            false
+        }
+        StmtKind::Declare(list) => list.iter().any(|item| item.var == *var && item.value.is_some()),
+        _ => {
+            stmt.expressions().into_iter().any(|expr| expr.any(&mut { assigns }))
+                || stmt.children().into_iter().any(|child| sets(child, var, point))
+        }
     }
 }

@@ -5,6 +5,7 @@
 
 use super::{Tracer, Value};
 use crate::analysis::algebra::{Address, Formula, Meaning, Poly, Root, Solver};
+use crate::preprocess::Preprocessed;
 use crate::program::{BinaryOp, Builtin, Expr, ExprKind, Math, Scalar, Span, Type, UnaryOp, build};
 
 /// Unsigned arithmetic with a constant this large is expected to wrap.
@@ -162,29 +163,41 @@ impl<'u> Tracer<'_, 'u> {
         self.as_number(value)
     }
 
-    /// A constant that need not be taken apart: a number, or an atom for one that the user spelt with a macro.
+    /// A constant that need not be taken apart: a number, or an atom for the whole of a macro of the user's.
     fn constant(&mut self, expr: &Expr) -> Option<Poly> {
         let (value, text) = (expr.int_value()?, &self.calls.unit.text);
-        if expr.span == Span::NONE || !text.uses_user_macro(expr.span) {
+        if !text.uses_user_macro(expr.span) {
             return Some(value.into());
         }
-        let is_spelt = |part: &Expr| part.span != Span::NONE && text.spelling(part.span).is_some();
-        let operands = expr.operands();
-        if !operands.is_empty() && (operands.iter().all(|part| is_spelt(part)) || !is_spelt(expr)) {
-            return None;
+        match macro_name(text, expr.span).filter(|_| !expr.is_implied()) {
+            Some(name) => Some(self.named_constant(name, value, expr.clone())),
+            None => expr.operands().is_empty().then(|| value.into()),
         }
-        let is_named = text.quote(expr.span).contains(|letter: char| letter.is_alphabetic() || letter == '_');
-        Some(if is_spelt(expr) && is_named { self.named_constant(expr, value) } else { value.into() })
     }
 
-    fn named_constant(&mut self, expr: &Expr, value: i128) -> Poly {
-        let name = crate::emit::c::describe(self.calls.unit, expr);
-        self.trace.atoms.intern(Meaning::Macro(name, value), &expr.ty, |_| Some(expr.clone())).into()
+    fn named_constant(&mut self, name: String, value: i128, expr: Expr) -> Poly {
+        let ty = expr.ty.clone();
+        self.trace.atoms.intern(Meaning::Macro(name, value), &ty, |_| Some(expr)).into()
+    }
+
+    /// `1 << bits`, if that is a constant.
+    fn power_of_two(&mut self, bits: &Poly) -> Option<Poly> {
+        let atoms = &self.trace.atoms;
+        let value = 1 << bits.evaluate(&|atom| atoms[atom].present).filter(|bits| (0..40).contains(bits))?;
+        match bits.as_atom().map(|atom| &atoms[atom]).map(|facts| (&facts.meaning, facts.expr.clone())) {
+            Some((Meaning::Macro(name, _), Some(bits))) => {
+                let power = build::binary(BinaryOp::Shl, build::convert(build::int(1), Scalar::Long), bits);
+                Some(self.named_constant(format!("1 << {name}"), value, power))
+            }
+            _ => bits.as_constant().map(|_| value.into()),
+        }
     }
 
     fn apply(&mut self, name: &'static str, operands: Vec<Poly>, ty: &Type, expr: &Expr) -> Value {
         match expr.int_value() {
-            Some(value) => Value::Number(self.named_constant(expr, value)),
+            Some(value) => {
+                Value::Number(self.named_constant(self.calls.unit.text.quote(expr.span), value, expr.clone()))
+            }
             None => {
                 let (meaning, is_whole) = (Meaning::Apply(name, ty.scalar(), operands), *ty == expr.ty);
                 let atom =
@@ -256,7 +269,7 @@ impl<'u> Tracer<'_, 'u> {
         if !a.is_tame() || !b.is_tame() {
             return None;
         }
-        let power = b.as_constant().filter(|bits| (0..40).contains(bits)).map(|bits| 1i128 << bits);
+
         let result = match op {
             BinaryOp::Add => a + b,
             BinaryOp::Sub => a - b,
@@ -274,9 +287,9 @@ impl<'u> Tracer<'_, 'u> {
                 let quotient = self.trace.atoms.quotient(a.clone(), b.clone());
                 if op == BinaryOp::Div { quotient } else { a - quotient * b }
             }
-            BinaryOp::Shl => a * power?,
+            BinaryOp::Shl => a * self.power_of_two(b)?,
             BinaryOp::Shr => {
-                let (divisor, a) = (power?, self.wrapped(a.clone(), ty));
+                let (divisor, a) = (self.power_of_two(b)?.as_constant()?, self.wrapped(a.clone(), ty));
                 self.trace.atoms.integer(Meaning::Floor(a, divisor))
             }
             BinaryOp::BitAnd => {
@@ -321,4 +334,14 @@ impl<'u> Tracer<'_, 'u> {
             _ => self.apply(function.name(), operands, &expr.ty, expr),
         }
     }
+}
+
+/// The invocation of the innermost macro that expands to just this span, or to this span in parentheses.
+fn macro_name(text: &Preprocessed, span: Span) -> Option<String> {
+    let regions = text.ancestors(text.enclosing(span)).map(|id| text.region(id));
+    let mut filled = regions.take_while(|region| {
+        let Span { start, end } = region.tokens;
+        (start..span.start).all(|at| text.token(at) == b"(") && (span.end..end).all(|at| text.token(at) == b")")
+    });
+    filled.find_map(|region| Some(String::from_utf8_lossy(region.origin.invocation.as_ref()?).into_owned()))
 }

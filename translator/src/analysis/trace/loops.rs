@@ -1,11 +1,11 @@
 //! Runs a loop for one typical iteration.
 
 use super::{Counter, Nest, State, Tracer, Value};
-use crate::analysis::algebra::{Formula, Meaning, Poly, Root};
+use crate::analysis::algebra::{Formula, Meaning, Poly, Root, Scope};
 use crate::analysis::calls::{has_label, jumps_out};
 use crate::analysis::counted::{self, Advance, Header, Uncounted};
 use crate::analysis::liveness::names;
-use crate::program::{BinaryOp, ClauseKind, Directive, ExprKind, LoopHeader, Scalar, Stmt, StmtKind, Var};
+use crate::program::{BinaryOp, ClauseKind, Directive, Expr, ExprKind, LoopHeader, Scalar, Stmt, StmtKind, Var};
 
 impl<'u> Tracer<'_, 'u> {
     /// Notes which loops a `loop` directive governs.
@@ -30,7 +30,7 @@ impl<'u> Tracer<'_, 'u> {
         let is_entered = self.is_entered_by_goto(stmt);
         let counter = match counted::header(header, &uses, &in_body) {
             Ok(_) if is_entered => Err(Uncounted::NoCounter),
-            Ok(header) if self.doubts.uncounted.contains(&id) => Err(Uncounted::Changes(header.bound)),
+            Ok(header) if self.doubts.uncounted.contains(&id) => Err(Uncounted::Changes(header.bounds[0])),
             parts => parts.map(|header| self.count(header, id)),
         };
         let counter_var = counter.as_ref().ok().map(|(counter, _)| counter.header.counted.counter.clone());
@@ -52,7 +52,7 @@ impl<'u> Tracer<'_, 'u> {
         let directive = self.governed.get(&stmt.span).copied();
         let private_count = self.private.len();
         self.privatise(directive, id);
-        self.scope = Some(id);
+        self.enter(Some(id));
         varying.iter().for_each(|(var, keeps_root)| self.forget(var, *keeps_root));
         self.state.values.extend(at_top);
         let (counter, range) = match counter {
@@ -87,7 +87,7 @@ impl<'u> Tracer<'_, 'u> {
         self.trace.nests[id].touches.end = self.trace.touches.len();
         self.trace.nests[id].nests.end = self.trace.nests.len();
         self.private.truncate(private_count);
-        self.scope = parent;
+        self.enter(parent);
         outside.is_dead &= !is_entered;
         let at_end = std::mem::replace(&mut self.state, outside);
         for (var, keeps_root) in &varying {
@@ -95,6 +95,11 @@ impl<'u> Tracer<'_, 'u> {
             self.forget(var, *keeps_root);
         }
         self.summarise_returns(return_count);
+    }
+
+    fn enter(&mut self, scope: Scope) {
+        self.scope = scope;
+        self.recent_loads.clear();
     }
 
     /// Gives the states in which it breaks.
@@ -135,10 +140,11 @@ impl<'u> Tracer<'_, 'u> {
         let start = self.trace.touches.len();
         let first = self.value_of(&header.counted.counter);
         let first = self.as_number(first);
-        let mut bound = match header.bound.unconverted().kind {
-            ExprKind::Float(value) => Poly::from(value as i128),
-            _ => self.number(header.bound),
-        };
+        let mut bound = self.bound(header.bounds[0]);
+        for other in &header.bounds[1..] {
+            let (other, atoms) = (self.bound(other), &mut self.trace.atoms);
+            bound = if header.counted.is_descending { atoms.greater(bound, other) } else { atoms.lesser(bound, other) };
+        }
         if let Some((op, lead)) = header.lead {
             bound = bound + self.number(lead) * if op == BinaryOp::Add { -1 } else { 1 };
         }
@@ -158,6 +164,14 @@ impl<'u> Tracer<'_, 'u> {
             Formula::at_most(i128::from(!header.counted.is_inclusive), (&bound - &value) * direction),
         ]);
         (Counter { header, atom, value, iteration, first, bound, bound_reads: start..self.trace.touches.len() }, range)
+    }
+
+    fn bound(&mut self, bound: &'u Expr) -> Poly {
+        if let ExprKind::Float(value) = bound.unconverted().kind {
+            Poly::from(value as i128)
+        } else {
+            self.number(bound)
+        }
     }
 
     fn advanced(&mut self, advance: &Advance<'u>, iteration: &Poly) -> Value {

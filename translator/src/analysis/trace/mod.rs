@@ -22,7 +22,7 @@ use super::algebra::{Address, Atom, Atoms, Formula, Meaning, Poly, Root, Scope, 
 use super::alias::Aliases;
 use super::calls::{Calls, Uses};
 use super::counted::{Advance, Header, Uncounted};
-use crate::program::{Directive, Expr, Span, Stmt, Type, Var};
+use crate::program::{Directive, Expr, Scalar, Span, Stmt, Type, Var};
 
 #[derive(Default)]
 pub struct Trace<'u> {
@@ -135,6 +135,8 @@ struct Tracer<'a, 'u> {
     /// Scalars that are treated as memory.
     addressed: BTreeSet<Var>,
     assigned: BTreeSet<Var>,
+    /// What reads of changing memory gave, since the last point at which it may have changed.
+    recent_loads: HashMap<(Address, Option<Scalar>), Atom>,
     homes: HashMap<Var, Scope>,
     private: Vec<(Root, Scope)>,
     governed: HashMap<Span, (&'u Directive, usize)>,
@@ -160,6 +162,7 @@ impl<'u> Trace<'u> {
                 scope: None,
                 addressed: uses.addressed.clone(),
                 assigned: uses.assigned.clone(),
+                recent_loads: HashMap::new(),
                 homes: HashMap::new(),
                 private: vec![],
                 governed: HashMap::new(),

@@ -58,11 +58,13 @@ impl<'u> Tracer<'_, 'u> {
             return self.value_of(var);
         }
         let atom = match self.doubts.unstable.get(&(expr.span, self.scope)) {
+            _ if expr.ty.is_aggregate() => return self.unknown(&expr.ty),
             Some(&scope) => {
                 let scope = scope.max(self.trace.atoms.scope(place.address.atoms()));
-                self.trace.atoms.unknown(&expr.ty, scope)
+                let known = self.recent_loads.entry((place.address.clone(), expr.ty.scalar()));
+                *known.or_insert_with(|| self.trace.atoms.unknown(&expr.ty, scope))
             }
-            None if expr.ty.is_aggregate() => return self.unknown(&expr.ty),
+
             None => self.intern(Meaning::Load(place.address.clone(), expr.ty.scalar()), expr),
         };
         self.holding(atom)
@@ -224,6 +226,9 @@ impl<'u> Tracer<'_, 'u> {
         let is_register = var.is_some_and(|var| self.is_register(var));
         if is_register && !var.is_some_and(|var| self.assigned.contains(var)) {
             return;
+        }
+        if written.is_some() && !is_register {
+            self.recent_loads.clear();
         }
         let private = self.private.iter().rev().find(|(root, _)| *root == place.address.root).map(|(_, scope)| *scope);
         let home = private.max(var.and_then(|var| self.homes.get(var).copied()));

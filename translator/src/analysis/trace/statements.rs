@@ -145,6 +145,7 @@ impl<'u> Tracer<'_, 'u> {
                 result
             }
             None => {
+                self.recent_loads.clear();
                 self.trace.opaque_calls.push((self.scope, call));
                 arguments.iter().zip(values).for_each(|(argument, value)| self.hand_over(argument, value));
                 let globals = id.map(|id| self.calls.summary(id).assigned.clone()).unwrap_or_default();
@@ -249,6 +250,7 @@ impl<'u> Tracer<'_, 'u> {
     fn label(&mut self, label: &Label) {
         match (label, &self.jumps.switch, self.jumps.frames.last()) {
             (Label::Named(_), _, Some(&(frame, depth))) => {
+                self.recent_loads.clear();
                 self.state.path.truncate(depth);
                 self.state.is_dead = false;
                 let is_reached = self.unknown_condition();
