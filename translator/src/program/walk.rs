@@ -87,6 +87,10 @@ impl Expr {
         test(self) || self.operands().into_iter().any(|operand| operand.any(test))
     }
 
+    pub fn node_count(&self) -> usize {
+        1 + self.operands().into_iter().map(Expr::node_count).sum::<usize>()
+    }
+
     /// Replaces each outermost expression for which `replacement` gives another.
     pub fn replace(&mut self, replacement: &mut impl FnMut(&Expr) -> Option<Expr>) {
         match replacement(self) {

@@ -16,6 +16,9 @@ use super::algebra::{Atom, Atoms, Formula, HostWriter, Meaning, Pins, Poly, Root
 use super::trace::{Touch, Trace};
 use crate::program::{BinaryOp, Expr, ExprKind, Scalar, TypeKind};
 
+/// An extent of more nodes is worth pinning macros for, if that makes it shorter.
+const READABLE: usize = 60;
+
 /// The extent, and the constants whose present values it relies on.
 pub fn extent(trace: &Trace, pointer: Atom) -> Option<(Extent, Vec<Atom>)> {
     let root = Root::Pointee(pointer);
@@ -25,12 +28,18 @@ pub fn extent(trace: &Trace, pointer: Atom) -> Option<(Extent, Vec<Atom>)> {
     let touches: Vec<&Touch> = trace.touches.iter().filter(|touch| touch.address.root == root).collect();
     let attempt =
         |pins: &Pins| Search { trace, atoms: trace.atoms.clone(), pins, effort: 2000 }.run(&touches, element_size);
-    if let Some(extent) = attempt(&Pins::new()) {
-        return Some((extent, vec![]));
+    let length = |extent: &Extent| extent.first.node_count() + extent.count.node_count();
+    let symbolic = attempt(&Pins::new()).map(|extent| (extent, vec![]));
+    if symbolic.as_ref().is_some_and(|(extent, _)| length(extent) <= READABLE) {
+        return symbolic;
     }
     let used = touches.iter().flat_map(|touch| touch.address.atoms().chain(touch.path.iter().flat_map(|f| f.atoms())));
     let pins = trace.atoms.constants(used);
-    Some((Some(&pins).filter(|pins| !pins.is_empty()).and_then(attempt)?, pins.into_keys().collect()))
+    let pinned = Some(&pins).filter(|pins| !pins.is_empty()).and_then(attempt);
+    symbolic
+        .into_iter()
+        .chain(pinned.map(|extent| (extent, pins.into_keys().collect())))
+        .min_by_key(|(extent, _)| length(extent))
 }
 
 struct Search<'a> {

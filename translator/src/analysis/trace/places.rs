@@ -276,9 +276,7 @@ impl Host<'_> {
             is_complete &= value.is_some();
             value
         });
-        let mut nodes = 0;
-        restated.walk(&mut |_| nodes += 1);
-        (is_complete && nodes <= Self::MOST_NODES).then_some(restated)
+        (is_complete && restated.node_count() <= Self::MOST_NODES).then_some(restated)
     }
 
     fn value(&self, var: &Var) -> Option<Expr> {

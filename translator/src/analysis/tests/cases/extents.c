@@ -42,7 +42,7 @@ void f(int n, int m, int flag, unsigned long size, float *a, float *b, int *at, 
 #pragma acc parallel loop //~ a[0 : n] b[0 : n]
     for (int i = 0; i < n; i++)
         a[i] = b[i > 0 ? i - 1 : 0] + b[i < n - 1 ? i + 1 : n - 1];
-#pragma acc parallel loop //~ a[0 : n]
+#pragma acc parallel loop //~ a[0 : n] pinned(TILE)
     for (int t = 0; t < n; t += TILE)
         for (int i = t; i < t + TILE && i < n; i++)
             a[i] = 0;
