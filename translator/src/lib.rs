@@ -32,7 +32,6 @@ pub mod source;
 pub mod tree;
 
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -86,30 +85,42 @@ pub struct Translation {
 
 /// Analyses and schedules the sources, and prints nothing.
 pub fn check(sources: Vec<Source>, options: &Options, reader: &dyn FileReader) -> Translation {
-    run_stages(sources, None, options, reader)
+    workers(sources.len()).install(|| run_stages(sources, None, options, reader))
 }
 
 /// Ports the sources, which together make one program or library.
 pub fn translate(sources: Vec<Source>, target: Target, options: &Options, reader: &dyn FileReader) -> Translation {
-    run_stages(sources, Some(target), options, reader)
+    workers(sources.len()).install(|| run_stages(sources, Some(target), options, reader))
+}
+
+/// Ports each source on its own, as a compiler reads it. Their versions of a header then need not agree.
+pub fn translate_each(
+    sources: &[Source],
+    target: Target,
+    options: &Options,
+    reader: &dyn FileReader,
+) -> Vec<Translation> {
+    let port = |source: &Source| run_stages(vec![source.clone()], Some(target), options, reader);
+    workers(sources.len()).install(|| sources.par_iter().map(port).collect())
 }
 
 /// Every stage recurses on the syntax tree, so they run on threads with deep stacks.
-static WORKERS: LazyLock<ThreadPool> =
-    LazyLock::new(|| ThreadPoolBuilder::new().stack_size(128 << 20).build().expect("the system can start threads"));
+fn workers(file_count: usize) -> ThreadPool {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let builder = ThreadPoolBuilder::new().num_threads(file_count.clamp(1, cores)).stack_size(256 << 20);
+    builder.build().expect("the system can start threads")
+}
 
 fn run_stages(sources: Vec<Source>, target: Option<Target>, options: &Options, reader: &dyn FileReader) -> Translation {
-    WORKERS.install(|| {
-        let (planned, diagnostics): (Vec<_>, Vec<_>) =
-            sources.into_par_iter().map(|source| plan_source(source, options, reader)).unzip();
-        let mut diagnostics = diagnostics.concat();
-        let tree = target
-            .filter(|_| !diagnostic::has_errors(&diagnostics))
-            .map(|target| tree::assemble(&planned, target, options, &mut diagnostics))
-            .filter(|_| !diagnostic::has_errors(&diagnostics));
-        diagnostic::sort(&mut diagnostics);
-        Translation { diagnostics, plans: planned.into_iter().map(|(_, plan)| plan).collect(), tree }
-    })
+    let (planned, diagnostics): (Vec<_>, Vec<_>) =
+        sources.into_par_iter().map(|source| plan_source(source, options, reader)).unzip();
+    let mut diagnostics = diagnostics.concat();
+    let tree = target
+        .filter(|_| !diagnostic::has_errors(&diagnostics))
+        .map(|target| tree::assemble(&planned, target, options, &mut diagnostics))
+        .filter(|_| !diagnostic::has_errors(&diagnostics));
+    diagnostic::sort(&mut diagnostics);
+    Translation { diagnostics, plans: planned.into_iter().map(|(_, plan)| plan).collect(), tree }
 }
 
 fn plan_source(source: Source, options: &Options, reader: &dyn FileReader) -> ((Unit, Plan), Vec<Diagnostic>) {

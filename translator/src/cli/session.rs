@@ -9,7 +9,6 @@ use accport::tree::{STDIN, Tree};
 use accport::{Options, Source, Target, schedule};
 use anyhow::{Context, Result};
 use codespan_reporting::term::termcolor::{BufferedStandardStream, ColorChoice};
-use rayon::prelude::*;
 
 use super::Rejected;
 use super::args::{Common, Format, Schedule};
@@ -38,13 +37,11 @@ impl Session {
         Ok(Session { cache, cc, options, shows_remarks, denies_warnings: common.deny.is_some() })
     }
 
-    /// Ports each source on its own, as a compiler would read it.
+    /// The port of each source, once their diagnostics have been reported.
     pub fn port_each(&self, sources: &[Source], target: Target) -> Result<Vec<Tree>> {
-        let port = |source: &Source| {
-            let translation = accport::translate(vec![source.clone()], target, &self.options, &Disk);
-            (translation.tree, translation.diagnostics)
-        };
-        let (trees, diagnostics): (Vec<_>, Vec<_>) = sources.par_iter().map(port).unzip();
+        let translations = accport::translate_each(sources, target, &self.options, &Disk);
+        let (trees, diagnostics): (Vec<_>, Vec<_>) =
+            translations.into_iter().map(|translation| (translation.tree, translation.diagnostics)).unzip();
         self.report(diagnostics.concat(), Format::Human)?;
         Ok(trees.into_iter().flatten().collect())
     }

@@ -75,7 +75,19 @@ const WITH_VALUE: &[&str] = &[
 const PAIRS: &[&str] = &["-Xlinker", "-z", "-u", "-T", "-Xassembler", "-isysroot", "--sysroot", "--param", "-B", "-tp"];
 const LINKER: &[&str] = &["-shared", "-static", "-rdynamic", "-pie", "-no-pie", "-s", "-nostdlib", "-nostartfiles"];
 /// The beginnings of NVIDIA's and Cray's flags. All of NVIDIA's `-M` flags but `-Minfo` are among them too.
-const VENDOR: &[&str] = &["-tp=", "-cuda", "-K", "-noacc", "-static-nvidia", "-Bstatic_pgi", "-nomp", "-hacc"];
+const VENDOR: &[&str] = &[
+    "-tp=",
+    "-cuda",
+    "-K",
+    "-noacc",
+    "-static-nvidia",
+    "-Bstatic_pgi",
+    "-nomp",
+    "-hacc",
+    "-acc",
+    "-nofma",
+    "-traceback",
+];
 
 impl Flags {
     pub fn parse(words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Self> {
@@ -153,6 +165,8 @@ impl Flags {
             "-L" | "-l" => self.operands.push(Operand::Linker(joined)),
             "-o" => self.output = Some(value.into()),
             "-x" if text == "c" || text == "none" => self.reads_c = text == "c",
+            // Intel's -xHost and the like.
+            "-x" if text.starts_with(char::is_uppercase) => self.ignored.push(format!("-x{text}")),
             "-x" => bail!("accport compiles C, not `-x {text}`"),
             _ => self.dependencies.push(joined),
         }
@@ -170,7 +184,7 @@ impl Flags {
 
     fn take_switch(&mut self, text: &str, word: OsString) {
         let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
-        let name = text.split('=').next().unwrap_or(text);
+        let name = text.split(['=', ':']).next().unwrap_or(text);
         match name {
             "-E" => self.stage = Stage::Preprocess,
             "-fsyntax-only" => self.stage = self.stage.min(Stage::Syntax),

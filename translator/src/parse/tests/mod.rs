@@ -26,7 +26,7 @@ fn parse_assuming(source: &str, assumptions: &[&str]) -> (Unit, Vec<Diagnostic>)
     let options = Options { system_dirs: vec!["/system".into()], ..Options::default() };
     let assumptions: Vec<_> = assumptions.iter().map(|&assumption| assumption.to_owned()).collect();
     let mut diagnostics = Vec::new();
-    let unit = crate::WORKERS
+    let unit = crate::workers(1)
         .install(|| super::parse("case.c".as_ref(), source.into(), &options, &assumptions, &Library, &mut diagnostics));
     (unit, diagnostics)
 }
