@@ -28,6 +28,7 @@ impl Preprocessor<'_> {
     fn substitute_parts(&mut self, parts: &[Part], state: &mut Substitution) -> Result<bool> {
         // Where the operand on the left of a `##` starts in the output.
         let mut left = state.output.len();
+        let mut is_spaced = false;
         for (index, part) in parts.iter().enumerate() {
             let start = state.output.len();
             if part.is_pasted && parts[index - 1].token.is(b',') && state.is_variadic(part) {
@@ -40,8 +41,10 @@ impl Preprocessor<'_> {
                 self.apply_operators(part, start, left < start, state)?;
             }
             if !part.is_pasted {
-                set_leading_space(&mut state.output[start..], part.token.is_spaced);
-                left = start;
+                (left, is_spaced) = (start, part.token.is_spaced);
+            }
+            if left == start {
+                set_leading_space(&mut state.output[start..], is_spaced);
             }
             if ends_empty && state.output.len() > start {
                 left = state.output.len();
