@@ -75,8 +75,8 @@ public:
     directive(const char *position, queue_id queue) : directive(position, queue, current_device(position)) {}
     directive(const char *position, queue_id queue, device &owner) : position(position), owner(owner), queue(queue) {}
 
-    /// Runs `work(table &)` with the device locked.
-    template <class Work> void run(Work work)
+    /// Runs `work` with the device locked.
+    void run(const std::function<void(table &)> &work)
     {
         const lock held(owner.mutex);
         try {
@@ -124,14 +124,14 @@ private:
 };
 
 /// Runs a directive that is over at once.
-template <class Work> void perform(const char *position, queue_id queue, Work work)
+inline void perform(const char *position, queue_id queue, const std::function<void(table &)> &work)
 {
     directive single(position, queue);
     single.run(work);
     single.end();
 }
 
-template <class Work> void perform(const char *position, mappings clauses, queue_id queue, Work work)
+inline void perform(const char *position, mappings clauses, queue_id queue, void (*work)(table &, pieces &))
 {
     if (settings::current().type == acc_device_host)
         return;

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <deque>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <string>
@@ -80,7 +81,7 @@ struct stream {
     /// The last command, then the work of other queues that the next command waits for.
     events pending;
 
-    template <class Command> sycl::event submit(Command command)
+    sycl::event submit(const std::function<void(sycl::handler &)> &command)
     {
         const sycl::event event = queue.submit([&](sycl::handler &handler) {
             if (pending.size() > has_command)

@@ -81,7 +81,7 @@ inline char *required(const char *routine, int number, void *host, std::size_t s
 }
 
 // C linkage makes these the functions that openacc.h declares, whatever the namespace.
-#define ACC_ROUTINE extern "C" [[gnu::used]] inline
+#define ACC_ROUTINE extern "C" [[gnu::used, gnu::cold]] inline
 
 // Devices
 
