@@ -46,7 +46,7 @@ struct piece {
     std::string describe(const char *from, const char *to) const
     {
         char where[96];
-        std::snprintf(where, sizeof where, "[%td:%td]` (%td bytes at %p)", (from - base) / stride,
+        std::snprintf(where, sizeof where, "` [%td:%td] (%td bytes at %p)", (from - base) / stride,
                       (to - from + stride - 1) / stride, to - from, static_cast<const void *>(from));
         return std::string("`") + name + where;
     }
@@ -141,8 +141,9 @@ public:
     {
         block *found = wanted.runs.empty() ? nullptr : overlapping(wanted.begin(), wanted.end());
         if (found && !wanted.is_inferred && (wanted.begin() < found->host || found->host + found->size < wanted.end()))
-            fail(position, "%s is only partly present: %s mapped %s", wanted.describe().c_str(), found->position,
-                 wanted.describe(found->host, found->host + found->size).c_str());
+            fail(position, "%s is only partly present on the device, which holds %s, mapped at %s",
+                 wanted.describe().c_str(), wanted.describe(found->host, found->host + found->size).c_str(),
+                 found->position);
         return found;
     }
 
@@ -157,7 +158,8 @@ public:
 
     void enter(pieces &list, counter count)
     {
-        const std::set<const block *> made = make_blocks(list);
+        std::set<const block *> made = make_blocks(list, false);
+        made.merge(make_blocks(list, true));
         for (piece &next : list) {
             block *found = find(next);
             if (!found && next.action == action::present && !next.runs.empty())
@@ -249,11 +251,11 @@ private:
     }
 
     /// Gives the absent pieces device memory: one block for each set that overlaps.
-    std::set<const block *> make_blocks(const pieces &list)
+    std::set<const block *> make_blocks(const pieces &list, bool are_inferred)
     {
         std::multimap<char *, const piece *> absent;
         for (const piece &next : list)
-            if (next.creates() && !next.runs.empty() && !find(next))
+            if (next.is_inferred == are_inferred && next.creates() && !next.runs.empty() && !find(next))
                 absent.emplace(next.begin(), &next);
         std::set<const block *> made;
         for (auto next = absent.begin(); next != absent.end();) {

@@ -1,106 +1,20 @@
-//! Runs scenarios on the present table of a real device.
-//!
-//! A scenario works on 64 bytes of host memory, all 1 at the start. Its steps are separated by `;`:
-//!
-//! | Step | Meaning |
-//! |---|---|
-//! | `open CLAUSES`, `close` | The start and the end of a construct. |
-//! | `enter CLAUSES`, `exit CLAUSES`, `update CLAUSES` | Those directives. |
-//! | `host BYTES = N`, `device BYTES = N` | Fills bytes on one side. |
-//! | `host BYTES is N`, `device BYTES is N`, `absent BYTES` | Asserts. |
-//! | `STEP ! TEXT` | The step fails, with that text in its message. |
-//!
-//! Clauses are separated by `,`. Each is an action, any modifiers and a section, such as `copyout zero 8:16`. In the
-//! section `1:2x3:4`, the memory is 8 rows of 8.
+//! Runs the scenarios of `tests/present_table.txt`, and more, on the present table of a real device.
 
 use super::{Action, Clause, Dimension, Hold, HostSpan, Piece};
 use crate::context::Context;
 use crate::error::Fallible;
 use crate::gpu::adapters;
 
-const SCENARIOS: &[(&str, &str)] = &[
-    (
-        "copy goes both ways",
-        "open copy 0:16; device 0:16 is 1; device 0:16 = 2; host 0:16 is 1; close; host 0:16 is 2; absent 0:16",
-    ),
-    ("copyin never comes back", "open copyin 0:16; device 0:16 = 2; close; host 0:16 is 1"),
-    (
-        "transfers are exact to the byte",
-        "open copy 3:7; device 3:7 = 2; close; host 0:3 is 1; host 3:7 is 2; host 10:54 is 1",
-    ),
-    (
-        "zero clears reused memory",
-        "open copyin 1:9; close; open copyout zero 1:9; close; host 1:9 is 0; host 10:1 is 1",
-    ),
-    ("zero leaves present data", "enter copyin 0:8; open create zero 0:8; device 0:8 is 1"),
-    (
-        "an inner construct transfers nothing",
-        "open copy 0:16; host 0:16 = 3; open copy 4:4; device 4:4 is 1; device 4:4 = 2; close; host 4:4 is 3; close; host 4:4 is 2",
-    ),
-    (
-        "the last exit copies out",
-        "enter copyin 0:8; enter copyin 0:8; device 0:8 = 2; exit copyout 0:8; host 0:8 is 1; exit copyout 0:8; host 0:8 is 2",
-    ),
-    ("finalize clears the dynamic count", "enter create 0:8; enter create 0:8; exit delete finalize 0:8; absent 0:8"),
-    (
-        "a construct outlasts exit data",
-        "open copy 0:8; device 0:8 = 2; exit copyout finalize 0:8; host 0:8 is 1; device 0:8 is 2; close; host 0:8 is 2",
-    ),
-    (
-        "enter data outlasts a construct",
-        "open copy 0:8; enter create 0:8; device 0:8 = 2; close; host 0:8 is 1; device 0:8 is 2",
-    ),
-    (
-        "exit data copies only what it names",
-        "enter copyin 0:16; device 0:16 = 2; exit copyout 4:4; host 0:4 is 1; host 4:4 is 2; absent 0:16",
-    ),
-    ("exit data ignores absent data", "exit copyout 0:8; host 0:8 is 1"),
-    ("clauses add up", "open copyout 0:8, copyin 0:8; device 0:8 is 1; device 0:8 = 2; close; host 0:8 is 2"),
-    (
-        "overlapping clauses share a block",
-        "open copyin 0:12, copy 8:8; device 0:16 is 1; device 0:16 = 2; close; host 0:8 is 1; host 8:8 is 2",
-    ),
-    ("neighbours stay apart", "enter copyin 0:8, copyin 8:8; exit delete 0:8; absent 0:8; device 8:8 is 1"),
-    ("an empty section maps nothing", "open copy 4:0, present 8:-3; absent 0:64"),
-    ("present needs the data", "open copyin 16:8, present 0:8 ! `m` [0:8]; close; absent 0:64"),
-    (
-        "partly present data is refused",
-        "enter copyin 0:8; open copy 4:8 ! only partly present on the device, which holds `m` [0:8]",
-    ),
-    ("a section around a block is refused", "enter copyin 8:8; enter create 0:32 ! partly present"),
-    ("no_create allocates nothing", "open no_create 0:8; absent 0:8"),
-    (
-        "no_create holds what is there",
-        "enter copyin 0:8; open no_create 0:8; exit delete 0:8; device 0:8 is 1; close; absent 0:8",
-    ),
-    (
-        "an inferred extent uses what is there",
-        "enter copyin 8:8; open copy inferred 0:32; absent 0:8; device 8:8 = 2; close; host 8:8 is 1",
-    ),
-    ("an inferred extent yields to a clause", "open copy inferred 0:32, copyin 0:8; absent 8:24"),
-    (
-        "update moves part of a block",
-        "enter copyin 0:16; host 0:16 = 2; update copyin 5:3; device 0:5 is 1; device 5:3 is 2; update copyout 0:6; host 0:5 is 1; host 5:11 is 2",
-    ),
-    ("update needs the data", "update copyin if_present 0:8; update copyin 0:8 ! is not present"),
-    (
-        "update moves only the rows of a rectangle",
-        "enter create zero 0:64; update copyout 1:2x3:4; host 0:11 is 1; host 11:4 is 0; host 15:4 is 1; host 19:4 is 0; host 23:41 is 1",
-    ),
-    (
-        "an upload sees a download that has not landed",
-        "enter create zero 0:8; exit copyout 0:8; enter copyin 4:8; device 4:4 is 0; device 8:4 is 1",
-    ),
-];
+const SCENARIOS: &str = include_str!("../../tests/present_table.txt");
 
 #[test]
 fn scenarios() -> Fallible {
     let mut context = Context::open(&adapters()[0])?;
     let baseline = context.memory.used();
-    for (name, steps) in SCENARIOS {
+    for (name, steps) in SCENARIOS.split("\n\n").skip(1).map(|scenario| scenario.split_once('\n').unwrap()) {
         let mut bytes = [1_u8; 64];
         let mut world = World { context: &mut context, memory: bytes.as_mut_ptr(), constructs: Vec::new() };
-        for step in steps.split("; ") {
+        for step in steps.trim().split("; ") {
             let (command, failure) =
                 step.split_once(" ! ").map_or((step, None), |(command, text)| (command, Some(text)));
             match (world.step(command), failure) {

@@ -37,7 +37,7 @@ impl SyclCompiler {
     }
 
     /// A command with the flags that compiling and linking share.
-    pub(super) fn command(&self) -> Command {
+    pub fn command(&self) -> Command {
         let mut command = Command::new(&self.path);
         if !self.is_named("acpp") {
             command.arg("-fsycl");
@@ -56,7 +56,7 @@ impl SyclCompiler {
 
     /// Lets a program find the SYCL runtime and its devices with no environment activated. A RUNPATH would not reach
     /// the libraries that the runtime loads in turn.
-    pub(super) fn link_flags(&self) -> Vec<OsString> {
+    pub fn link_flags(&self) -> Vec<OsString> {
         let Some(prefix) = self.conda_prefix() else { return Vec::new() };
         vec!["-Wl,--disable-new-dtags,-rpath".into(), "-Xlinker".into(), prefix.join("lib").into()]
     }

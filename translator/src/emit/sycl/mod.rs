@@ -36,7 +36,8 @@ pub fn port(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic>) -> Vec<
     let port = Port { unit, routines, names, step: indentation_step(unit, &text) };
     port.routines.edit(&port, plan, &mut text);
     sites::edit(&port, plan, &mut text);
-    text.prepend("#include \"accport.hpp\"\n");
+    let fusing = if plan.kernels().all(|kernel| kernel.may_fuse) { "" } else { "#pragma STDC FP_CONTRACT OFF\n" };
+    text.prepend(format!("#include \"accport.hpp\"\n{fusing}"));
     text.finish()
 }
 
