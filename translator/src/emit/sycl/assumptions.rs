@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::kernel::{for_each_expression, for_each_op};
+use super::kernel::for_each_op;
 use super::routines::Routines;
 use crate::emit::c::{Dialect, Precedence, Printer, Writer, cat};
-use crate::plan::{KernelOp, Region};
+use crate::plan::{KernelOp, Region, as_serial};
 use crate::program::{Builtin, Expr, ExprKind, ReductionOp, Scalar, Span, Type, Unit};
 
 const ADVICE: &str = "\"the kernel below rests on this: translate the C again\"";
@@ -53,12 +53,10 @@ fn decisive_types(unit: &Unit, routines: &Routines, region: &Region) -> Vec<Type
     };
     let mut reductions = Vec::new();
     for kernel in region.kernels() {
-        for_each_expression(&kernel.body, &mut |root| {
-            root.walk(&mut visit);
-            for body in routines.called_by(root).into_iter().flat_map(|id| &unit[id].body) {
-                body.walk_expressions(&mut visit);
-            }
-        });
+        let serial = as_serial(&kernel.body);
+        let called = routines.called_by(&serial).into_iter().flat_map(|id| &unit[id].body);
+        called.for_each(|body| body.walk_expressions(&mut visit));
+        serial.walk_expressions(&mut visit);
         reductions.extend(kernel.reductions.iter().map(|reduction| (&reduction.partial, reduction.op)));
         for_each_op(&kernel.body, &mut |op| {
             if let KernelOp::Reduce(var, op) = op {

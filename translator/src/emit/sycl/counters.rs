@@ -4,10 +4,9 @@
 
 use std::collections::BTreeSet;
 
-use super::kernel::for_each_expression;
 use crate::emit::c::{Code, Printer};
-use crate::plan::Spread;
-use crate::program::{BinaryOp, Builtin, Expr, ExprKind, Scalar, Span, UnaryOp, Var};
+use crate::plan::{Spread, as_serial};
+use crate::program::{BinaryOp, Builtin, Expr, ExprKind, Scalar, Span, Stmt, UnaryOp, Var};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Counting {
@@ -26,9 +25,8 @@ pub fn counting(spread: &Spread, modest: &BTreeSet<Var>) -> Counting {
     if spread.counter.ty.scalar().is_some_and(|scalar| scalar.size() == 8) {
         return if is_modest(&spread.first, modest) { Counting::AsDeclared } else { Counting::FromZero };
     }
-    let mut is_safe = true;
-    for_each_expression(&spread.body, &mut |root| is_safe &= widening(root, &spread.counter).is_some());
-    if is_safe { Counting::Widened } else { Counting::Copied }
+    let changes = |stmt: &Stmt| stmt.expressions().into_iter().any(|root| widening(root, &spread.counter).is_none());
+    if as_serial(&spread.body).any(&mut |stmt| changes(stmt)) { Counting::Copied } else { Counting::Widened }
 }
 
 /// An integer without an unwritten conversion that keeps every value.

@@ -5,12 +5,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::kernel::for_each_statement;
 use super::vla::{self, Rows};
 use super::{Port, atomic, codes, math};
 use crate::diagnostic::Diagnostic;
 use crate::emit::c::{Code, Dialect, Hooks, Namer, Precedence, Printer, Writer, cat, describe};
-use crate::plan::Plan;
+use crate::plan::{Plan, as_serial};
 use crate::program::{
     BinaryOp, Builtin, Expr, ExprKind, Scalar, Span, Stmt, StmtKind, Type, TypeKind, Unit, Var, build,
 };
@@ -242,7 +241,7 @@ pub fn unsupported(unit: &Unit, plan: &Plan) -> Vec<Diagnostic> {
         }
     };
     for kernel in plan.kernels() {
-        for_each_statement(&kernel.body, &mut |stmt| check(stmt, kernel.span));
+        as_serial(&kernel.body).walk(&mut |stmt| check(stmt, kernel.span));
     }
     for body in plan.device_functions.iter().flat_map(|&id| &unit[id].body) {
         body.walk(&mut |stmt| check(stmt, body.span));

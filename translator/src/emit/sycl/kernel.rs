@@ -8,14 +8,12 @@ use super::Port;
 use super::counters::{self, Counting};
 use super::device::{self, DeviceHooks};
 use super::host::{self, HostHooks};
-use super::routines::declared_in;
+use super::routines::{Needs, declared_in};
 use super::vla::Rows;
 use crate::emit::c::{Code, Namer, Precedence, Printer, Writer, cat, list};
 use crate::emit::rewrite::Rewriter;
-use crate::plan::{Address, Among, Argument, Flow, Grid, Kernel, KernelOp, Parameter, Spread, Step};
-use crate::program::{
-    BinaryOp, Builtin, Expr, ExprKind, LoopHeader, ReductionOp, Scalar, Stmt, StmtKind, Type, Var, build,
-};
+use crate::plan::{Address, Among, Argument, Flow, Grid, Kernel, KernelOp, Parameter, Spread, Step, as_serial};
+use crate::program::{BinaryOp, Builtin, Expr, ExprKind, ReductionOp, Scalar, Type, Var};
 
 pub struct Launch<'a> {
     pub port: &'a Port<'a>,
@@ -36,16 +34,13 @@ impl Launch<'_> {
     pub fn print(&self, out: &mut Writer, region: &str, mut names: Namer) {
         let (kernel, on_host) = (self.kernel, self.port.printer(self.text, self.host));
         let (item, group) = (names.fresh("item"), names.fresh("group"));
-        let (mut used, mut asks_device, mut asks_item) = (BTreeSet::new(), false, false);
-        for_each_expression(&kernel.body, &mut |root| {
-            let needs = self.port.routines.needs_of(root);
-            used.extend(needs.globals);
-            asks_device |= needs.asks_device;
-            root.walk(&mut |expr| used.extend(expr.as_var().cloned()));
-            asks_item |= root.any(&mut |expr| matches!(expr.kind, ExprKind::Builtin(Builtin::ItemNumber, _)));
-        });
+        let serial = as_serial(&kernel.body);
+        let Needs { globals: mut used, asks_device, .. } = self.port.routines.needs_of(&serial);
+        serial.walk_expressions(&mut |expr| used.extend(expr.as_var().cloned()));
+        let asks_item =
+            serial.any_expression(&mut |expr| matches!(expr.kind, ExprKind::Builtin(Builtin::ItemNumber, _)));
         let taken = kernel.parameters.iter().map(|parameter| &parameter.var);
-        let mut hooks = DeviceHooks::new(self.port, taken, &variables_of(kernel), &mut names);
+        let mut hooks = DeviceHooks::new(self.port, taken, &declared_in(&serial), &mut names);
         hooks.item.clone_from(&item);
         let printer = self.port.printer(self.text, &hooks);
 
@@ -121,7 +116,7 @@ impl Launch<'_> {
     /// An address, as the kernel's kind of `ty`.
     fn pointer(&self, address: &Address, ty: &Type, hooks: &DeviceHooks) -> Code {
         let (on_host, on_device) = (self.port.printer(self.text, self.host), self.port.printer(self.text, hooks));
-        let (Address::Mapped(source) | Address::Device(source)) = address;
+        let source = address.expression();
         let rows = Rows::of(ty);
         let element = |ty| Rows::of(ty).map(|rows| rows.element).or(Type::element(ty));
         let mut pointer = self.host.address(&on_host, address);
@@ -221,7 +216,9 @@ impl Body<'_> {
         printer.comments_before(out, spread.span);
         let is_nest = matches!(spread.body[..], [Flow::Op(KernelOp::Spread(_))]);
         out.governed(head, value.is_none() && (is_nest || printer.is_single(&spread.body)), |out| {
-            if let Some(value) = value.filter(|_| mentions(&spread.body, counter)) {
+            if let Some(value) =
+                value.filter(|_| as_serial(&spread.body).any_expression(&mut |it| it.as_var() == Some(counter)))
+            {
                 let value: BString = value;
                 out.wrapped(cat![printer.declaration(&counter.ty.clone().constant(), &name), " = ", value, ";"]);
             }
@@ -233,7 +230,7 @@ impl Body<'_> {
 /// Keeps our names from hiding those that passes gave their variables.
 pub fn reserve_names(kernel: &Kernel, names: &mut Namer) {
     let parameters = kernel.parameters.iter().map(|parameter| parameter.var.clone());
-    variables_of(kernel).into_iter().chain(parameters).for_each(|var| names.reserve(&var.name));
+    declared_in(&as_serial(&kernel.body)).into_iter().chain(parameters).for_each(|var| names.reserve(&var.name));
 }
 
 /// Visits each operation at any depth.
@@ -244,55 +241,6 @@ pub fn for_each_op<'k>(steps: &'k [Step], visit: &mut impl FnMut(&'k KernelOp)) 
             for_each_op(&spread.body, visit);
         }
     }
-}
-
-/// Visits each whole expression.
-pub fn for_each_expression(steps: &[Step], visit: &mut dyn FnMut(&Expr)) {
-    for_each_statement(steps, &mut |stmt| stmt.expressions().into_iter().for_each(&mut *visit));
-}
-
-/// Visits each statement at any depth. A step that has expressions of its own shows them as statements.
-pub fn for_each_statement(steps: &[Step], visit: &mut dyn FnMut(&Stmt)) {
-    let evaluation = |expr: &Expr| build::stmt(StmtKind::Expr(expr.clone()));
-    for step in steps {
-        let (own, inner): (Vec<Stmt>, Vec<&[Step]>) = match step {
-            Flow::Plain(stmt) => {
-                stmt.walk(&mut |stmt| visit(stmt));
-                continue;
-            }
-            Flow::Scope(steps) => (vec![], vec![steps]),
-            Flow::If { condition, then, otherwise, .. } => (vec![evaluation(condition)], vec![then, otherwise]),
-            Flow::Loop { header, body, .. } => {
-                let init = if let LoopHeader::For { init, .. } = &**header { Some(init.clone()) } else { None };
-                (init.into_iter().chain(header.expressions().into_iter().map(evaluation)).collect(), vec![body])
-            }
-            Flow::Op(KernelOp::Spread(spread)) => {
-                let counter = build::declare(&spread.counter, Some(spread.first.clone()));
-                (vec![counter, evaluation(&spread.end)], vec![&spread.body])
-            }
-            Flow::Op(KernelOp::Leader(statements)) => (statements.clone(), vec![]),
-            Flow::Op(_) => continue,
-        };
-        own.iter().for_each(|stmt| stmt.walk(&mut |stmt| visit(stmt)));
-        inner.into_iter().for_each(|steps| for_each_statement(steps, visit));
-    }
-}
-
-/// The variables that the kernel declares.
-fn variables_of(kernel: &Kernel) -> Vec<Var> {
-    let mut variables = Vec::new();
-    for_each_statement(&kernel.body, &mut |stmt| {
-        if let StmtKind::Declare(_) = stmt.kind {
-            variables.extend(declared_in(stmt));
-        }
-    });
-    variables
-}
-
-fn mentions(steps: &[Step], var: &Var) -> bool {
-    let mut found = false;
-    for_each_expression(steps, &mut |root| found |= root.mentions(var));
-    found
 }
 
 fn has_ops(steps: &[Step]) -> bool {

@@ -67,20 +67,20 @@ impl<'u> Routines<'u> {
         }
     }
 
-    /// What the calls in an expression need.
-    pub fn needs_of(&self, root: &Expr) -> Needs {
+    /// What the calls in a statement need.
+    pub fn needs_of(&self, stmt: &Stmt) -> Needs {
         let mut all = Needs::default();
-        root.walk(&mut |expr| {
+        stmt.walk_expressions(&mut |expr| {
             all.asks_device |= matches!(expr.kind, ExprKind::Builtin(Builtin::OnDevice, _));
             self.replacement(expr).into_iter().for_each(|(_, needs)| all.add(needs));
         });
         all
     }
 
-    /// The functions that an expression runs on the device, at any depth.
-    pub fn called_by(&self, root: &Expr) -> BTreeSet<FunctionId> {
+    /// The functions that a statement runs on the device, at any depth.
+    pub fn called_by(&self, stmt: &Stmt) -> BTreeSet<FunctionId> {
         let (mut found, mut waiting) = (BTreeSet::new(), Vec::new());
-        root.walk(&mut |expr| waiting.extend(self.callee(expr)));
+        stmt.walk_expressions(&mut |expr| waiting.extend(self.callee(expr)));
         while let Some((_, id)) = waiting.pop() {
             if let (true, Some(body)) = (found.insert(id), &self.unit[id].body) {
                 body.walk_expressions(&mut |expr| waiting.extend(self.callee(expr)));
@@ -110,10 +110,9 @@ impl<'u> Routines<'u> {
 
     /// What a function needs, and whether the host and the device cannot share its text.
     fn survey(&self, function: &Function, body: &Stmt) -> (Needs, bool) {
-        let (locals, mut needs) = (locals_of(function), Needs::default());
+        let (locals, mut needs) = (locals_of(function), self.needs_of(body));
         let has_run_time_length = |var: &Var| var.declared_length.as_ref().is_some_and(|it| it.int_value().is_none());
         let mut is_different = locals.iter().any(|var| device::changes_type(&var.ty) || has_run_time_length(var));
-        body.walk(&mut |stmt| stmt.expressions().into_iter().for_each(|root| needs.add(self.needs_of(root))));
         body.walk_expressions(&mut |expr| {
             is_different |= device::changes_type(&expr.ty) || self.replacement(expr).is_some();
             let is_outer = |var: &&Var| var.is_global() && !locals.contains(var) && !self.constants.contains(var);
