@@ -33,7 +33,7 @@ pub fn port(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic>) -> Vec<
     diagnostics.extend(device::unsupported(unit, plan));
     let mut names = Namer::new(unit);
     let routines = Routines::new(unit, plan, &mut names);
-    let port = Port { unit, routines, names, step: indentation_step(unit, &text) };
+    let port = Port { unit, routines, names, step: text.indent_unit().to_string() };
     port.routines.edit(&port, plan, &mut text);
     sites::edit(&port, plan, &mut text);
     let fusing = if plan.kernels().all(|kernel| kernel.may_fuse) { "" } else { "#pragma STDC FP_CONTRACT OFF\n" };
@@ -103,11 +103,4 @@ fn needs_sycl(unit: &Unit, plan: &Plan) -> bool {
     });
     plan.sites.iter().any(|site| !matches!(site.kind, SiteKind::Inert))
         || calls_library && bodies().any(|(name, _)| name == "main")
-}
-
-/// How the last function, which is the main file's, indents its statements.
-fn indentation_step(unit: &Unit, text: &Rewriter) -> String {
-    let body = unit.functions.iter().filter_map(|function| function.body.as_ref()).max_by_key(|body| body.span);
-    let indentations = body.into_iter().flat_map(|body| body.as_slice()).map(|stmt| text.indentation(stmt.span));
-    indentations.filter(|step| !step.is_empty()).min_by_key(String::len).unwrap_or_else(|| "    ".to_owned())
 }
