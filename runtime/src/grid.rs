@@ -43,8 +43,9 @@ const LARGE_GROUP: u64 = 256;
 const SMALL_GROUP: u64 = 64;
 /// Keeps an axis's stride well inside a 32-bit counter.
 const MAX_ITEMS_ALONG_AXIS: u64 = 1 << 30;
-/// The guess for inner loops of unknown length, which are mostly the rows of a sparse matrix.
-const USUAL_WIDTH: u64 = 32;
+/// Guesses for inner loops of unknown length, which are mostly the rows of a sparse matrix.
+const SHORT_ROW: u64 = 16;
+const LONG_ROW: u64 = 64;
 
 impl Grid {
     /// A size that only the device knows.
@@ -109,7 +110,7 @@ impl Policy<'_> {
         let unknown = counts.iter().filter(|&&count| count == Grid::UNKNOWN).count();
         let product = counts.into_iter().filter_map(known).fold(1, u64::saturating_mul);
         let guess = (self.capacity() as f64 / product as f64).powf(1.0 / unknown as f64) as u64;
-        let [x, y, z] = counts.map(|count| known(count).unwrap_or(guess.max(USUAL_WIDTH)));
+        let [x, y, z] = counts.map(|count| known(count).unwrap_or(guess.max(SHORT_ROW)));
 
         // A few rows in each group let a stencil share its loads. What the outer axes cannot use goes back to x.
         let size = self.group_size(x.saturating_mul(y).saturating_mul(z));
@@ -129,16 +130,17 @@ impl Policy<'_> {
 
     fn lanes(&self, count: u64, width: Option<u64>) -> u64 {
         let subgroup = self.processor.subgroup_width;
-        let usual = width.unwrap_or(USUAL_WIDTH);
+        let usual = width.unwrap_or(if count >= self.capacity() { SHORT_ROW } else { LONG_ROW });
         if self.processor.is_cpu {
             // A work-group runs on one core, so a team wider than its vectors only adds barriers.
             return if usual >= 4 * subgroup || count < subgroup { subgroup } else { 1 };
         }
-        // Combining lanes is cheap within a sub-group, where each needs only a few iterations to pay for it.
-        let for_width = floor_power(usual / 4).min(subgroup).max(floor_power(usual / 16).min(LARGE_GROUP));
+        // The wider a team, the more it costs to combine its lanes, and the more iterations each needs to pay for that.
+        let tiers = [(4, 4), (8, subgroup), (16, LARGE_GROUP)];
+        let for_width = tiers.map(|(iterations, widest)| floor_power(usual / iterations).min(widest));
         let to_fill =
             ceiling_power(self.capacity() / 2 / count).min(width.map_or(LARGE_GROUP, |width| ceiling_power(width / 2)));
-        for_width.max(to_fill)
+        for_width.into_iter().fold(to_fill, u64::max)
     }
 }
 
@@ -174,10 +176,10 @@ mod tests {
         let lanes =
             |processor, count, width| Grid::Teams { count, width }.shape(processor, Bounds::default()).group.lanes;
         assert_eq!(lanes(&GPU, 224, 262_147), 1024);
-        assert_eq!(lanes(&GPU, 500_000, 200), 32);
+        assert_eq!(lanes(&GPU, 500_000, 200), 16);
         assert_eq!(lanes(&GPU, 4_000_000, 20), 4);
         assert_eq!(lanes(&GPU, 4_000_000, 3), 1);
-        assert_eq!(lanes(&GPU, 4_000_000, Grid::UNKNOWN), 8);
+        assert_eq!(lanes(&GPU, 4_000_000, Grid::UNKNOWN), 4);
         assert_eq!(lanes(&CPU, 224, 262_147), 8);
         assert_eq!(lanes(&CPU, 4_000_000, 20), 1);
     }
