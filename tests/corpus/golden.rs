@@ -22,7 +22,8 @@ pub fn check(case: &Case) -> Result<()> {
     if case.errors_on("wgpu").is_empty() {
         let port = translate(case, "rust")?;
         snapshots.push(("rust", listing(&port, |place| place.starts_with("src") && has_extension(place, "rs"))));
-        snapshots.push(("wgsl", listing(&port, |place| place.starts_with("src") && has_extension(place, "wgsl"))));
+        let is_kernel = |place: &Path| place.starts_with("kernels") && !place.iter().any(|part| part == "addressed");
+        snapshots.push(("wgsl", listing(&port, is_kernel)));
     }
 
     // insta prints each difference and then panics. One run should show them all.

@@ -21,7 +21,7 @@ use crate::program::{FunctionId, Span, Unit};
 /// The main file and then the user's headers, with each kernel's WGSL in a string.
 pub fn port(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic>) -> Vec<RewrittenFile> {
     match shaders(unit, plan, diagnostics) {
-        Some(shaders) => rewrite(unit, plan, &Embedded(shaders)).finish(),
+        Some(shaders) => rewrite(unit, plan, &Embedded(shaders)).finish_numbered(),
         None => Rewriter::new(&unit.text).finish(),
     }
 }
