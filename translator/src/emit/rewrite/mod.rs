@@ -10,6 +10,7 @@ mod headers;
 mod layout;
 mod output;
 mod render;
+mod spellings;
 #[cfg(test)]
 mod tests;
 mod trivia;
@@ -26,12 +27,16 @@ use branches::Refusals;
 use edits::{Change, Edits};
 use output::Output;
 use render::{Purpose, Renderer};
+use spellings::Spellings;
 
 /// An edit inside a macro's expansion expands that invocation in place. New text uses `\n`, and takes the file's line ends.
 pub struct Rewriter<'t> {
     text: &'t Preprocessed,
     edits: Edits,
+    spellings: Spellings,
     prepended: BString,
+    /// The lines that go before and after a whole file.
+    surroundings: Vec<(Arc<SourceFile>, [&'static str; 2])>,
     indent_unit: String,
     /// The expansions whose names would mean something else further down their function.
     redefined: HashSet<RegionId>,
@@ -47,7 +52,8 @@ impl<'t> Rewriter<'t> {
     pub fn new(text: &'t Preprocessed) -> Self {
         let indent_unit = trivia::indent_unit(&text.files()[0].bytes);
         let redefined = branches::redefined_expansions(text);
-        Rewriter { text, edits: Edits::default(), prepended: BString::default(), indent_unit, redefined }
+        let (edits, spellings, prepended, surroundings) = Default::default();
+        Rewriter { text, edits, spellings, prepended, surroundings, indent_unit, redefined }
     }
 
     /// Supersedes the edits inside `span`. Lines after the first are indented as the replaced code is. Preprocessor
@@ -77,6 +83,11 @@ impl<'t> Rewriter<'t> {
     /// Puts whole lines at the top of the main file, after any opening comment.
     pub fn prepend(&mut self, lines: impl Into<BString>) {
         self.prepended.extend(lines.into().lines().flat_map(|line| [line, b"\n"].concat()));
+    }
+
+    /// Puts whole lines around everything in one of the user's files but its opening comment.
+    pub fn surround(&mut self, file: &Arc<SourceFile>, before: &'static str, after: &'static str) {
+        self.surroundings.push((file.clone(), [before, after]));
     }
 
     /// The span with the edits so far, as the user spelt it where that is possible, and else from its tokens. Lines end
@@ -136,16 +147,19 @@ impl<'t> Rewriter<'t> {
         let scope = region.map_or(Span::NONE, |region| self.text.region(region).tokens);
         let mut output = Output::file(file, is_numbered);
         let mut start = file.text_start();
-        if region == Some(RegionId::MAIN) && !self.prepended.is_empty() {
+        let surrounding = self.surroundings.iter().find(|(surrounded, _)| Arc::ptr_eq(surrounded, file));
+        let [before, after] = surrounding.map_or(["", ""], |(_, lines)| *lines).map(str::as_bytes);
+        let opening = if region == Some(RegionId::MAIN) { &self.prepended } else { before };
+        if !opening.is_empty() {
             let top = trivia::after_opening_comment(file);
             output.source(&file.bytes[start..top]);
-            output.lines(&self.prepended);
+            output.lines(opening);
             start = top;
         }
         let mut renderer = Renderer::new(self, scope, purpose, output);
         let inclusion = region.and_then(|region| self.text.as_file(region)).or(self.text.inclusions_of(file).next());
         renderer.file(inclusion.expect("every listed file is included"), region, start);
-        renderer.finish()
+        renderer.finish_with(after)
     }
 
     /// Widens an operand to the parentheses that its macro puts around it, so that the macro keeps its name.

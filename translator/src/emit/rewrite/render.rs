@@ -86,6 +86,13 @@ impl<'r> Renderer<'r> {
         self.output.finish()
     }
 
+    pub fn finish_with(mut self, lines: &[u8]) -> BString {
+        if !lines.is_empty() {
+            self.output.lines(lines);
+        }
+        self.finish()
+    }
+
     pub fn excerpt(&mut self, region: RegionId, span: Span) {
         if self.text.as_file(region).is_some() { self.run(region, span) } else { self.expand(region, span) }
     }
@@ -191,6 +198,8 @@ impl<'r> Renderer<'r> {
 
     fn made_token(&mut self, index: u32) {
         let (token, word) = (self.text.tokens_in(Span::of_token(index))[0], self.text.token(index));
+        let place = self.text.location(token.extent);
+        let word = self.rewriter.spellings.of(&place).filter(|_| place.bytes() == word).unwrap_or(word);
         if starts_pragma(token.kind) {
             self.output.new_line(&self.output.indentation());
         }
@@ -365,12 +374,12 @@ impl<'r> Renderer<'r> {
         let file = &self.text.inclusion(inclusion).file;
         if let Purpose::File { refusals, .. } = self.purpose {
             for (offset, lines) in refusals.within(file, range.clone()) {
-                self.output.source(&file.bytes[range.start..offset]);
+                self.output.source(&self.rewriter.spellings.apply(file, range.start..offset));
                 self.output.lines(lines.as_bytes());
                 range.start = offset;
             }
         }
-        self.output.source(&file.bytes[range]);
+        self.output.source(&self.rewriter.spellings.apply(file, range));
     }
 
     fn lines_in(&self, extent: Extent) -> impl Iterator<Item = &'r Line> + use<'r> {
