@@ -50,7 +50,8 @@ impl SyclCompiler {
             // Conda's compilers bring an old C library, but the program's C files and libraries use the system's.
             command.arg("--sysroot=/");
         }
-        command.arg("-std=c++17").args(&self.extra_flags);
+        // Only in GNU mode does <complex.h> declare what it does in C.
+        command.arg("-std=gnu++17").args(&self.extra_flags);
         command
     }
 

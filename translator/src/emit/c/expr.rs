@@ -72,7 +72,7 @@ impl Code {
 }
 
 impl Precedence {
-    pub(super) fn of(expr: &Expr) -> Self {
+    pub fn of(expr: &Expr) -> Self {
         use ExprKind::*;
         match &expr.kind {
             Comma(..) => Precedence::Comma,

@@ -8,6 +8,7 @@ mod device;
 mod host;
 mod kernel;
 mod math;
+mod repair;
 mod routines;
 mod sites;
 mod support;
@@ -27,13 +28,14 @@ use routines::Routines;
 /// The main file, as C++, and then the user's headers. A file that needs no change stays C.
 pub fn port(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic>) -> Vec<RewrittenFile> {
     let mut text = Rewriter::new(&unit.text);
-    if !needs_sycl(unit, plan) {
+    if !needs_sycl(unit, plan) && !repair::is_needed(unit) {
         return text.finish();
     }
     diagnostics.extend(device::unsupported(unit, plan));
     let mut names = Namer::new(unit);
+    let renamed = repair::apply(unit, &mut text, &mut names);
     let routines = Routines::new(unit, plan, &mut names);
-    let port = Port { unit, routines, names, step: text.indent_unit().to_string() };
+    let port = Port { unit, routines, names, renamed, step: text.indent_unit().to_string() };
     port.routines.edit(&port, plan, &mut text);
     sites::edit(&port, plan, &mut text);
     let fusing = if plan.kernels().all(|kernel| kernel.may_fuse) { "" } else { "#pragma STDC FP_CONTRACT OFF\n" };
@@ -46,6 +48,7 @@ struct Port<'a> {
     unit: &'a Unit,
     routines: Routines<'a>,
     names: Namer,
+    renamed: repair::Names,
     /// One level of the user's indentation.
     step: String,
 }
@@ -57,7 +60,7 @@ impl Port<'_> {
 
     /// The C++ name of one of the user's identifiers.
     fn identifier(&self, name: &str) -> String {
-        name.to_owned()
+        self.renamed.spell(name).to_owned()
     }
 
     /// For code that will stand where `span` does.

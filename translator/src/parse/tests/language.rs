@@ -60,6 +60,7 @@ fn initialisers_nest_with_or_without_braces() {
          void f(void) { struct s v[] = {1, 2, 3, \"a\", [1].x = 4, {5}, [0].a[1] = 6}; }",
     );
     let printed = Printer::new(&unit, Dialect::Message).initializer(first_expression(&statements(&unit)[0]));
+    assert!(unit.text.quote(first_expression(&statements(&unit)[0]).span).starts_with("{1, 2"));
     assert_eq!(printed, "{{{1, 6}, {3}, {97}}, {. = {.x = 4}, {5}}}");
 }
 

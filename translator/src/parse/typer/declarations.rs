@@ -163,8 +163,9 @@ impl<'t> Typer<'_, 't> {
         if let Some(alignment) = self.placement(span(name, whole.end)).alignment {
             self.typedef_alignments.insert(alias.clone(), alignment);
         }
+        let is_internal = word.starts_with("__") && ty.enumeration.is_none() && (ty.is_pointer() || ty.is_arithmetic());
         // A name that includes `const` cannot spell the type of a temporary.
-        if ty.qualifiers == Qualifiers::default() {
+        if ty.qualifiers == Qualifiers::default() && !is_internal {
             if let TypeKind::Record(id) = ty.kind {
                 self.program.records[id.0 as usize].typedef.get_or_insert_with(|| word.to_owned());
             }

@@ -25,7 +25,11 @@ impl Typer<'_, '_> {
     /// A value of type `ty`, whose length is completed if it was unknown.
     pub(super) fn initializer(&mut self, ty: &Type, initializer: &Node<Initializer>) -> Expr {
         match &initializer.node {
-            Initializer::List(items) => self.braced(ty, items, self.span(initializer)),
+            Initializer::List(items) => {
+                // lang-c counts a declarator's `=` in.
+                let end = self.span(initializer).end;
+                self.braced(ty, items, Span { start: self.tokens.partner(end - 1), end })
+            }
             Initializer::Expression(expression) => {
                 let value = self.expression(expression);
                 self.whole_value(ty, value)
