@@ -44,11 +44,14 @@ impl SyclCompiler {
         }
         if self.is_named("icpx") {
             // By default icpx reorders floating-point arithmetic and replaces the C library's math functions.
-            command.args(["-fp-model=precise", "-no-intel-lib", "-Wno-vla-cxx-extension"]);
+            command.args(["-fp-model=precise", "-no-intel-lib"]);
+            command.args(["-Wno-vla-cxx-extension", "-Wno-recommended-option"]);
         }
-        if self.conda_prefix().is_some() {
+        if let Some(prefix) = self.conda_prefix() {
             // Conda's compilers bring an old C library, but the program's C files and libraries use the system's.
             command.arg("--sysroot=/");
+            // OpenMP is a package of its own.
+            command.arg("-idirafter").arg(prefix.join("include"));
         }
         // Only in GNU mode does <complex.h> declare what it does in C.
         command.arg("-std=gnu++17").args(&self.extra_flags);
@@ -59,7 +62,8 @@ impl SyclCompiler {
     /// the libraries that the runtime loads in turn.
     pub fn link_flags(&self) -> Vec<OsString> {
         let Some(prefix) = self.conda_prefix() else { return Vec::new() };
-        vec!["-Wl,--disable-new-dtags,-rpath".into(), "-Xlinker".into(), prefix.join("lib").into()]
+        let libraries = OsString::from(prefix.join("lib"));
+        vec!["-L".into(), libraries.clone(), "-Wl,--disable-new-dtags,-rpath".into(), "-Xlinker".into(), libraries]
     }
 
     fn is_named(&self, name: &str) -> bool {

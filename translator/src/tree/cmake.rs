@@ -24,7 +24,8 @@ pub fn project(tree: &Tree, options: &Options) -> String {
     let (standards, dialect): (Vec<_>, Vec<_>) =
         options.dialect_flags.iter().partition(|flag| flag.starts_with("-std=") || *flag == "-ansi");
     if !dialect.is_empty() {
-        lines.push(command("add_compile_options", dialect));
+        lines.push(command("add_compile_options", &dialect));
+        lines.push(command("add_link_options", &dialect));
     }
     if let Some(standard) = standards.last() {
         lines.push(format!("string(APPEND CMAKE_C_FLAGS {})", argument(&format!(" {standard}"))));

@@ -20,12 +20,13 @@ if(NOT sycl_compiler MATCHES "^acpp")
 endif()
 if(sycl_compiler MATCHES "^icpx")
   # By default icpx reorders floating-point arithmetic and replaces the C library's math functions.
-  string(APPEND CMAKE_CXX_FLAGS " -fp-model=precise -no-intel-lib -Wno-vla-cxx-extension")
+  string(APPEND CMAKE_CXX_FLAGS " -fp-model=precise -no-intel-lib -Wno-vla-cxx-extension -Wno-recommended-option")
 endif()
 if(EXISTS "${sycl_prefix}/conda-meta")
   # Use the system's C library, as the C files do, and find the SYCL runtime without activating the environment.
   string(APPEND CMAKE_CXX_FLAGS " --sysroot=/")
-  add_link_options("LINKER:--disable-new-dtags,-rpath,${sycl_prefix}/lib")
+  add_compile_options("-idirafter${sycl_prefix}/include")
+  add_link_options("-L${sycl_prefix}/lib" "LINKER:--disable-new-dtags,-rpath,${sycl_prefix}/lib")
 endif()
 
 add_compile_options("-idirafter${PROJECT_SOURCE_DIR}")
