@@ -24,7 +24,7 @@
 //! let v = View::new("v", &mut values);
 //! let mut region = Device::current()?.region("double.c:3");
 //! region.map(&[v.section(Action::Copy, 0, 3)])?;
-//! region.launch(&DOUBLE, Grid::Items([3, 1, 1]), &[v.into(), Arg::value(&3_u32)])?;
+//! region.launch(&DOUBLE, Grid::Items([3, 1, 1]), &[v.into(), Arg::value(3_u32)])?;
 //! region.finish()?;
 //! assert_eq!(values, [2.0, 4.0, 6.0]);
 //! # Ok::<(), accport_runtime::Error>(())

@@ -60,7 +60,7 @@ fn a_section_is_indexed_like_its_array() -> Result<()> {
     let mut region = Device::current()?.region("test.c:1");
     let (target, source) = (View::new("to", &mut to), View::new("from", &from));
     region.map(&[target.section(Action::CopyOut, 101, 799), source.section(Action::CopyIn, 99, 901)])?;
-    let arguments = [target.offset(101).into(), source.offset(101).into(), Arg::value(&799), Arg::value(&1)];
+    let arguments = [target.offset(101).into(), source.offset(101).into(), Arg::value(799), Arg::value(1)];
     region.launch(affine(), Grid::Items([799, 1, 1]), &arguments)?;
     region.finish()?;
     assert!(to.iter().zip(0..).all(|(&value, i)| value == if (101..900).contains(&i) { i * 3 + 1 } else { 7 }));
@@ -79,7 +79,7 @@ fn batched_launches_run_in_order_on_one_buffer() -> Result<()> {
             region.launch_unchecked(
                 kernel,
                 Grid::Items([300, 1, 1]),
-                &[data.into(), data.into(), Arg::value(&300), Arg::value(&1)],
+                &[data.into(), data.into(), Arg::value(300), Arg::value(1)],
             )
         }?;
         region.finish_batched()?;
@@ -98,7 +98,7 @@ fn an_array_larger_than_a_page_is_reached_throughout() -> Result<()> {
     region.launch(
         affine(),
         Grid::Items([40_001, 1, 1]),
-        &[data.into(), data.into(), Arg::value(&N), Arg::value(&1000)],
+        &[data.into(), data.into(), Arg::value(N), Arg::value(1000)],
     )?;
     region.finish()?;
     assert!(values.iter().zip(0..).all(|(&value, i)| value == if i % 1000 == 0 { i * 3 + 1 } else { i }));
@@ -133,7 +133,7 @@ fn a_checked_launch_stays_within_its_arrays() -> Result<()> {
     let (small, neighbour) = (device.zeroed::<u32>(4)?, device.upload(&[5_u32; 64])?);
     let mut region = device.region("test.c:1");
     let data = View::new("small", &small);
-    let arguments = [data.offset(-1000).into(), data.into(), Arg::value(&100_000), Arg::value(&1)];
+    let arguments = [data.offset(-1000).into(), data.into(), Arg::value(100_000), Arg::value(1)];
     region.launch(affine(), Grid::Items([100_000, 1, 1]), &arguments)?;
     region.finish()?;
     assert_eq!(neighbour.to_vec()?, [5; 64]);
@@ -172,7 +172,7 @@ fn a_reduction_takes_two_passes_and_stored_arguments() -> Result<()> {
         *accport_runtime::bytemuck::from_bytes(accport_runtime::bytemuck::cast_slice(&weights));
     let mut region = Device::current()?.region("test.c:1");
     let target = copy(&mut region, &mut sum)?;
-    let arguments = [Arg::value(&weights), Arg::value(&n), target.into()];
+    let arguments = [Arg::value(weights), Arg::value(n), target.into()];
     region.launch(kernel(source, "", &[0, 0, 8]), Grid::Items([n.into(), 1, 1]), &arguments)?;
     assert_eq!(region.fetch(target)?, expected);
     region.finish()?;
@@ -239,7 +239,7 @@ fn a_long_loop_runs_to_its_end_or_is_reported() -> Result<()> {
     let (device, mut out) = (Device::current()?, [0_u32]);
     let mut region = device.region("test.c:1");
     let data = copy(&mut region, &mut out)?;
-    region.launch(kernel(source, "", &[4, 0]), Grid::Single, &[data.into(), Arg::value(&200_000)])?;
+    region.launch(kernel(source, "", &[4, 0]), Grid::Single, &[data.into(), Arg::value(200_000)])?;
     match region.finish() {
         Ok(()) => assert_eq!(out, [(0..200_000).fold(0_u32, |value, i| value.wrapping_mul(5).wrapping_add(i))]),
         Err(error) => assert!(matches!(error.kind(), ErrorKind::LoopsCutShort) && device.info().problem.is_some()),

@@ -3,6 +3,7 @@
 mod cc;
 mod check;
 mod run;
+mod rust;
 #[path = "../support.rs"]
 mod support;
 mod translate;

@@ -26,12 +26,12 @@ pub struct Region<'a> {
 }
 
 /// An argument of a kernel: a [`View`], through `into`, or a value.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Arg<'a>(ArgKind<'a>);
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 enum ArgKind<'a> {
-    Value(&'a [u8]),
+    Value(Box<[u8]>),
     Pointer(Place<'a>),
 }
 
@@ -144,7 +144,7 @@ impl<'a> Region<'a> {
     unsafe fn dispatch(&mut self, kernel: &'static Kernel, grid: Grid, args: &[Arg], is_checked: bool) -> Result<()> {
         let device = self.site.device.clone();
         self.site.run(|context, holds, _| {
-            let arguments = args.iter().map(|argument| match argument.0 {
+            let arguments = args.iter().map(|argument| match &argument.0 {
                 ArgKind::Value(bytes) => Ok(Argument::Value(bytes)),
                 ArgKind::Pointer(place) => place.counterpart(&device, context, holds).map(Argument::Address),
             });
@@ -176,10 +176,10 @@ impl Place<'_> {
     }
 }
 
-impl<'a> Arg<'a> {
-    /// A number or a struct, as it is now.
-    pub fn value<T: Pod>(value: &'a T) -> Self {
-        Self(ArgKind::Value(bytemuck::bytes_of(value)))
+impl Arg<'_> {
+    /// A number or a struct.
+    pub fn value<T: Pod>(value: T) -> Self {
+        Self(ArgKind::Value(bytemuck::bytes_of(&value).into()))
     }
 }
 

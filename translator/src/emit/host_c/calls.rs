@@ -11,9 +11,20 @@ pub(super) struct Calls<'a> {
     pub site: &'a Site,
     /// The variable that holds the `accport_site`.
     pub name: String,
+    pub is_quiet: bool,
 }
 
 impl Calls<'_> {
+    /// Keeps the compiler from warning of what `body` writes.
+    pub fn quietly(&self, out: &mut Writer, body: impl FnOnce(&mut Writer)) {
+        if !self.is_quiet {
+            return body(out);
+        }
+        out.line("ACCPORT_QUIET");
+        body(out);
+        out.line("ACCPORT_END_QUIET");
+    }
+
     /// Declares the site, where its condition is known to hold.
     pub fn begin(&self, printer: &Printer, out: &mut Writer) {
         self.call(out, "ACCPORT_SITE", self.position_and_queue(printer));

@@ -31,6 +31,11 @@ pub(super) trait Offload {
     /// Declares what a launch needs, and returns the macro that makes it and the argument that names the kernel.
     fn kernel(&self, out: &mut Writer, names: &mut Namer, kernel: &Kernel) -> (&'static str, String);
 
+    /// True if the C is compiled under the user's own warning flags, which the generated code must not trip.
+    fn is_quiet(&self) -> bool {
+        false
+    }
+
     /// Statements that do all that a compute construct does on the device.
     fn region(&self, _site: &Site) -> Option<BString> {
         None
@@ -95,6 +100,10 @@ fn drop_register(unit: &Unit, function: Span, text: &mut Rewriter) {
 struct Embedded(BTreeMap<String, Shader>);
 
 impl Offload for Embedded {
+    fn is_quiet(&self) -> bool {
+        true
+    }
+
     fn kernel(&self, out: &mut Writer, names: &mut Namer, kernel: &Kernel) -> (&'static str, String) {
         let shader = &self.0[&kernel.name];
         let [name, units] = ["kernel", "units"].map(|part| names.fresh(&format!("{}_{part}", kernel.name)));

@@ -19,7 +19,7 @@ pub(super) fn edit(unit: &Unit, site: &Site, offload: Option<&dyn Offload>, mut 
         SiteKind::Declare(_) => names.fresh(&format!("declared_{}", site.directive.start)),
         _ => names.fresh("site"),
     };
-    let calls = Calls { site, name };
+    let calls = Calls { site, name, is_quiet: offload.is_some_and(Offload::is_quiet) };
     let printer = Printer::new(unit, Dialect::C).with_text(text).with_hooks(&calls);
     let mut out = Writer::default();
     out.line(format!("/* {} */", site.text.replace("*/", "* /").replace("/*", "/ *")));
@@ -27,7 +27,7 @@ pub(super) fn edit(unit: &Unit, site: &Site, offload: Option<&dyn Offload>, mut 
     let closing = match (offload, &site.kind) {
         (Some(offload), _) => editor.site(offload),
         (None, SiteKind::Compute(region)) => {
-            editor.out.block("", |out| quietly(out, |out| on_host(&printer, out, region)));
+            editor.out.block("", |out| on_host(&printer, out, region));
             ""
         }
         (None, _) => "",
@@ -67,7 +67,7 @@ impl Editor<'_> {
             SiteKind::Compute(region) => self.compute(region, offload),
             SiteKind::Data { mappings, .. } => {
                 self.out.open("");
-                quietly(&mut self.out, |out| {
+                calls.quietly(&mut self.out, |out| {
                     calls.begin_if(printer, out, |out| calls.data(printer, out, "ACCPORT_MAP", mappings, ""));
                 });
                 return "\n}";
@@ -76,12 +76,12 @@ impl Editor<'_> {
                 self.host_data(variables, *if_present);
                 return "\n}";
             }
-            SiteKind::Declare(mappings) if self.site.function.is_some() => quietly(&mut self.out, |out| {
+            SiteKind::Declare(mappings) if self.site.function.is_some() => calls.quietly(&mut self.out, |out| {
                 calls.begin_if(printer, out, |out| calls.data(printer, out, "ACCPORT_MAP", mappings, ""));
             }),
             SiteKind::Declare(mappings) => {
                 let head = format!("__attribute__((constructor)) static void {}(void)", calls.name);
-                self.out.block(head, |out| quietly(out, |out| calls.declare(printer, out, mappings)));
+                self.out.block(head, |out| calls.quietly(out, |out| calls.declare(printer, out, mappings)));
             }
             SiteKind::EnterData(mappings) => self.transfer("ACCPORT_ENTER_DATA", mappings, ""),
             SiteKind::ExitData { mappings, finalize } => {
@@ -103,7 +103,7 @@ impl Editor<'_> {
         let (printer, calls, site, names) = (&self.printer, self.calls, self.site, &mut self.names);
         let condition = site.condition.as_ref().map(|test| cat![printer.operand(test, Precedence::BitOr), " && "]);
         self.out.open("");
-        quietly(&mut self.out, |out| {
+        calls.quietly(&mut self.out, |out| {
             out.open(cat!["if (", condition.unwrap_or_default(), "accport_offloads())"]);
             match offload.region(site) {
                 Some(call) => out.line(call),
@@ -124,7 +124,7 @@ impl Editor<'_> {
     fn host_data(&mut self, variables: &[Var], if_present: bool) {
         let (printer, calls, names) = (&self.printer, self.calls, &mut self.names);
         self.out.open("");
-        quietly(&mut self.out, |out| {
+        calls.quietly(&mut self.out, |out| {
             calls.begin_if(printer, out, |_| {});
             for var in variables {
                 let (name, address) = (&var.name, names.fresh(&format!("{}_on_device", var.name)));
@@ -165,7 +165,7 @@ impl Editor<'_> {
     /// A directive that governs no statement.
     fn executable(&mut self, body: impl FnOnce(&mut Writer)) {
         self.out.open("");
-        quietly(&mut self.out, |out| match &self.site.condition {
+        self.calls.quietly(&mut self.out, |out| match &self.site.condition {
             Some(condition) => out.block(cat!["if (", self.printer.expr(condition), ")"], body),
             None => body(out),
         });
@@ -177,10 +177,4 @@ fn on_host(printer: &Printer, out: &mut Writer, region: &Region) {
     if let Some(stmt) = &region.on_host {
         printer.statements(out, stmt.as_slice());
     }
-}
-
-fn quietly(out: &mut Writer, body: impl FnOnce(&mut Writer)) {
-    out.line("ACCPORT_QUIET");
-    body(out);
-    out.line("ACCPORT_END_QUIET");
 }

@@ -6,10 +6,10 @@ use super::layout::comment_text;
 use crate::emit::c::describe;
 use crate::emit::rewrite::Rewriter;
 use crate::plan::{Action, Mapping, Site, SiteKind};
-use crate::program::{ExprKind, Function, Unit};
+use crate::program::{Function, Storage, Unit, Var};
 
-const ERRORS: &str = "\n# Errors\n\nIf an array is shorter than the code needs, data that must be on the device is not, or the \
-                      device fails.";
+const ERRORS: &str = "\n# Errors\n\nIf an array is shorter than the code needs, data that must be on the\n\
+                      device is not, or the device fails.";
 
 /// The user's own comment, what happens to each array, and the kernels.
 pub fn of_function(unit: &Unit, text: &Rewriter, function: &Function, sites: &[Site]) -> String {
@@ -33,7 +33,8 @@ pub fn of_function(unit: &Unit, text: &Rewriter, function: &Function, sites: &[S
             | SiteKind::Update { mappings, .. } => (mappings, Vec::new()),
             _ => continue,
         };
-        let arrays = mappings.iter().filter(|mapping| !matches!(mapping.base.kind, ExprKind::AddressOf(_)));
+        let is_callers = |var: &Var| var.storage != Storage::Automatic;
+        let arrays = mappings.iter().filter(|mapping| mapping.base.unconverted().as_var().is_some_and(is_callers));
         let kernels = kernels.iter().map(|kernel| format!("The kernel `{}`: {}", kernel.name, kernel.summary));
         for item in arrays.filter_map(|mapping| transfer(unit, mapping)).chain(kernels) {
             if !items.contains(&item) {

@@ -52,9 +52,7 @@ impl Function {
         for var in declared.iter().chain(&usage.free) {
             let is_free = usage.free.contains(var) && !declared.contains(var);
             let passing = match var.ty.kind {
-                TypeKind::Pointer(_) | TypeKind::Array(..) => {
-                    Passing::Array { is_written: usage.written_through.contains(var) }
-                }
+                TypeKind::Pointer(_) | TypeKind::Array(..) => Passing::Array { is_written: usage.may_change(var) },
                 _ if is_free && usage.addressed.contains(var) => Passing::Cell,
                 TypeKind::Record(_) => Passing::Struct,
                 _ => Passing::Number,

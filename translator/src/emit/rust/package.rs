@@ -87,7 +87,7 @@ impl Package<'_> {
         let link = is_library_with_c.then(|| link(&archive_name(None))).map(|link| quote!(#[allow(unsafe_code)] #link));
         let items = layout.spaced([
             quote!(#(pub mod #modules;)*),
-            quote!(pub use accport_runtime::{Array, ArrayMut, Buffer, Device, Error, ErrorKind, Result}; #own),
+            quote!(#own pub use accport_runtime::{Array, ArrayMut, Buffer, Device, Error, ErrorKind, Result};),
             quote!(#link),
         ]);
         layout.finish(quote! {
@@ -135,7 +135,8 @@ impl Package<'_> {
                 #(#archives)*
             },
             quote! {
-                println!("cargo::rustc-link-search={}", std::env::var("OUT_DIR").expect("cargo sets this"));
+                let archives = std::env::var("OUT_DIR").expect("cargo sets this");
+                println!("cargo::rustc-link-search={archives}");
                 #(println!(#instructions);)*
             },
         ]);

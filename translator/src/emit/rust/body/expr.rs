@@ -19,6 +19,13 @@ impl Body<'_, '_> {
         self.value(&build::convert(expr.clone(), Scalar::Long))
     }
 
+    pub(super) fn usize(&mut self, expr: &Expr) -> Expressed<TokenStream> {
+        match (self.constant(expr), &expr.kind) {
+            (None, &ExprKind::Int(value @ 0..)) => integer(value, Scalar::ULong, true),
+            _ => self.typed(expr, false).map(|value| quote!(#value as usize)),
+        }
+    }
+
     /// A condition, as a `bool`.
     pub(super) fn test(&mut self, expr: &Expr) -> Expressed<TokenStream> {
         self.test_for(true, expr)

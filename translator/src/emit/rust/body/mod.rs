@@ -30,8 +30,9 @@ pub struct Usage {
     pub assigned: BTreeSet<Var>,
     /// The numbers and structs that live in a `Cell`.
     pub addressed: BTreeSet<Var>,
-    /// The pointers and arrays through which the host's memory may change.
-    pub written_through: BTreeSet<Var>,
+    /// The pointers and arrays through which memory may change.
+    written_through: BTreeSet<Var>,
+    copied_in: BTreeSet<Var>,
     /// The macros and enumerators that spell integers.
     pub constants: BTreeMap<String, (i128, Scalar)>,
 }
@@ -55,6 +56,14 @@ enum Enclosing {
     Loop { label: syn::Lifetime, iteration: Option<syn::Lifetime> },
     /// The variable that holds the site. No jump may leave it, since that would skip its transfers.
     Site(Ident),
+}
+
+impl Usage {
+    /// Whether a caller must lend a pointer's or an array's elements mutably.
+    pub fn may_change(&self, array: &Var) -> bool {
+        let is_const = array.ty.element().is_some_and(|element| element.innermost().qualifiers.is_const);
+        self.written_through.contains(array) || !is_const && !self.copied_in.contains(array)
+    }
 }
 
 impl<'a, 'u> Body<'a, 'u> {

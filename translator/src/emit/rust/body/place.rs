@@ -6,7 +6,7 @@ use quote::quote;
 use super::Body;
 use super::expr::{symbol, wrapping_method};
 use crate::emit::rust::{Expressed, Obstacle};
-use crate::program::{BinaryOp, Expr, ExprKind, Length, Scalar, Type, TypeKind, build};
+use crate::program::{BinaryOp, Expr, ExprKind, Length, Scalar, Type, TypeKind, Var, build};
 
 impl Body<'_, '_> {
     /// A pointer or an array, as a `View` of its innermost elements.
@@ -48,11 +48,7 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn note_write_through(&mut self, pointer: &Expr) {
-        match (pointer.as_var(), pointer.operands().first()) {
-            (Some(var), _) => _ = self.usage.written_through.insert(var.clone()),
-            (None, Some(base)) => self.note_write_through(base),
-            (None, None) => {}
-        }
+        self.usage.written_through.extend(root(pointer).cloned());
     }
 
     /// `count` elements of `pointer`, in innermost elements.
@@ -126,7 +122,7 @@ impl Body<'_, '_> {
 
     fn offset(&mut self, base: &Expr, index: &Expr) -> Expressed<TokenStream> {
         let (view, count) = (self.view(base)?, self.flat_count(base, index)?);
-        Ok(quote!(#view.offset(#count)))
+        Ok(if index.int_value() == Some(0) { view } else { quote!(#view.offset(#count)) })
     }
 
     /// The view and the index of an element in memory.
@@ -150,18 +146,27 @@ impl Body<'_, '_> {
                 Some((record, quote!(.#field)))
             }
             ExprKind::Index(array, index) if is_array_in_record(array) => {
-                let index = self.typed(index, false)?;
-                Some((array, quote!([#index as usize])))
+                let index = self.usize(index)?;
+                Some((array, quote!([#index])))
             }
             _ => None,
         })
     }
 }
 
+/// The variable that a pointer or a place is reached through.
+pub(super) fn root(expr: &Expr) -> Option<&Var> {
+    expr.as_var().or_else(|| root(expr.operands().first()?))
+}
+
 /// How many innermost elements there are in `count` elements of a pointer or an array of type `ty`.
 pub(super) fn flatten(ty: &Type, count: &Expr) -> Expressed<Expr> {
     let Some(row @ Type { kind: TypeKind::Array(_, length), .. }) = ty.element() else { return Ok(count.clone()) };
-    flatten(row, &build::mul(long(count), long(&length_of(length)?)))
+    match count.unconverted().kind {
+        ExprKind::Int(0) => Ok(count.clone()),
+        ExprKind::Int(1) => flatten(row, &length_of(length)?),
+        _ => flatten(row, &build::mul(long(count), long(&length_of(length)?))),
+    }
 }
 
 pub(super) fn length_of(length: &Length) -> Expressed<Expr> {

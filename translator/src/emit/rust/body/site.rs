@@ -3,7 +3,7 @@
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::place::flatten;
+use super::place::{flatten, root};
 use super::{Body, Enclosing};
 use crate::emit::rust::{Expressed, Obstacle, kernel_static};
 use crate::plan::{
@@ -40,7 +40,7 @@ impl Body<'_, '_> {
                     _ => on_device,
                 }
             }
-            SiteKind::Data { mappings, .. } => self.within(site, "data", |this, name| {
+            SiteKind::Data { mappings, .. } => self.within(site, "mapped", |this, name| {
                 let map = this.map(name, mappings)?;
                 let (map, body) = (this.conditional(site, map)?, governed(this)?);
                 Ok(quote!(#map #body))
@@ -109,12 +109,13 @@ impl Body<'_, '_> {
         modifier: Option<TokenStream>,
     ) -> Expressed<TokenStream> {
         let (open, method, sections) = (open(site)?, format_ident!("{method}"), self.sections(mappings)?);
-        self.conditional(site, quote!(#open.#method(&[#(#sections #modifier),*])?;))
+        let list = self.scoped(|this| this.fresh("clauses"));
+        self.conditional(site, quote!(let #list = [#(#sections #modifier),*]; #open.#method(&#list)?;))
     }
 
     fn map(&mut self, site: &Ident, mappings: &[Mapping]) -> Expressed<TokenStream> {
-        let sections = self.sections(mappings)?;
-        Ok(if sections.is_empty() { quote!() } else { quote!(#site.map(&[#(#sections),*])?;) })
+        let (sections, list) = (self.sections(mappings)?, self.scoped(|this| this.fresh("clauses")));
+        Ok(if sections.is_empty() { quote!() } else { quote!(let #list = [#(#sections),*]; #site.map(&#list)?;) })
     }
 
     fn sections(&mut self, mappings: &[Mapping]) -> Expressed<Vec<TokenStream>> {
@@ -135,8 +136,10 @@ impl Body<'_, '_> {
         if mapping.attaches {
             return Err(Obstacle("a pointer that is stored in memory"));
         }
-        if matches!(mapping.action, Action::Copy | Action::CopyOut { .. }) {
-            self.note_write_through(&mapping.base);
+        match mapping.action {
+            Action::Copy | Action::CopyOut { .. } | Action::Create { .. } => self.note_write_through(&mapping.base),
+            Action::CopyIn => self.usage.copied_in.extend(root(&mapping.base).cloned()),
+            _ => {}
         }
         let (base, view) = (&mapping.base, self.view(&mapping.base)?);
         let section = if let [only] = mapping.dimensions.as_slice() {
@@ -214,7 +217,7 @@ impl Body<'_, '_> {
             arguments.push(match &parameter.argument {
                 Argument::Value(value) => {
                     let value = self.typed(&build::convert(value.clone(), parameter.var.ty.clone()), false)?;
-                    quote!(Arg::value(&#value))
+                    quote!(Arg::value(#value))
                 }
                 Argument::Pointer(place) | Argument::Object(place) => {
                     self.address(place).map(|view| quote!(#view.into()))?
@@ -225,7 +228,12 @@ impl Body<'_, '_> {
             arguments.push(self.address(&reduction.target).map(|view| quote!(#view.into()))?);
         }
         let name = kernel_static(kernel);
-        Ok(quote!(#site.launch(&kernels::#name, #grid, &[#(#arguments),*])?;))
+        let (shape, list) = self.scoped(|this| (this.fresh("shape"), this.fresh("arguments")));
+        Ok(quote! {
+            let #shape = #grid;
+            let #list = [#(#arguments),*];
+            #site.launch(&kernels::#name, #shape, &#list)?;
+        })
     }
 
     /// A view knows whether it is of the host or of the device.

@@ -130,10 +130,13 @@ impl Body<'_, '_> {
         let declaration = match (&var.ty.kind, value) {
             (TypeKind::Array(..), Some(_)) => return Err(Obstacle("a braced initialiser")),
             (TypeKind::Array(_, length), None) => {
-                let count = self.typed(&flatten(&var.ty, &length_of(length)?)?, false)?;
+                let count = self.usize(&flatten(&var.ty, &length_of(length)?)?)?;
                 let zero = self.zero(var.ty.innermost(), false)?;
+                // The formatter does not restore parentheses inside a macro.
+                let len = self.fresh("len");
                 quote! {
-                    let mut #name = vec![#zero; #count as usize];
+                    let #len = #count;
+                    let mut #name = vec![#zero; #len];
                     let #name = View::new(#label, &mut #name);
                 }
             }
