@@ -183,15 +183,17 @@ impl<'a, 't> Printer<'a, 't> {
             // lang-c would skip the rest of the line.
             (_, "#" | "##") => "@",
             (_, "__int128" | "__auto_type") => "long",
-            (_, word) if word.starts_with("_Float") || word.starts_with("__float") || word.starts_with("_Dec") => {
+            (TokenKind::Identifier, word)
+                if ["_Float", "__float", "_Decimal"].iter().any(|stem| word.starts_with(stem)) =>
+            {
                 "double"
             }
             (_, "__thread") => "_Thread_local",
             (_, "__const__") => "const",
             (_, "_Alignof" | "_Alignas" | "__alignof" | "__alignof__") => "sizeof",
             (_, "__real" | "__real__" | "__imag" | "__imag__") => "+",
-            (_, word) if word.contains("typeof") && self.starts_type(token + 2) => "_Atomic",
-            (_, word) if word.contains("typeof") => "__typeof__",
+            (TokenKind::Identifier, word) if word.contains("typeof") && self.starts_type(token + 2) => "_Atomic",
+            (TokenKind::Identifier, word) if word.contains("typeof") => "__typeof__",
             (_, "goto") if next == "*" => "return",
             (_, "&&") if !tokens.ends_operand(token.wrapping_sub(1)) || self.follows_pointer_cast(token) => "&",
             (_, "?") if next == ":" => "? 0",

@@ -12,6 +12,7 @@ pub const PRAGMA: &str = "#pragma";
 pub struct Tokens<'t> {
     pub text: &'t Preprocessed,
     words: Vec<&'t str>,
+    keywords: Vec<Option<Keyword>>,
     /// The other bracket of a pair; any other token is its own partner.
     partners: Vec<u32>,
     /// The first bracket outside the directives that has no partner.
@@ -72,8 +73,10 @@ pub fn single(token: u32) -> Span {
 
 impl<'t> Tokens<'t> {
     pub fn new(text: &'t Preprocessed) -> Self {
-        let words = (0..text.token_count()).map(|token| word_of(text, token)).collect();
-        let mut tokens = Tokens { text, words, partners: (0..text.token_count()).collect(), unmatched: None };
+        let words: Vec<_> = (0..text.token_count()).map(|token| word_of(text, token)).collect();
+        let keyword_at = |(word, token)| (text.kind(token) == TokenKind::Identifier).then(|| keyword(word)).flatten();
+        let keywords = words.iter().copied().zip(0..).map(keyword_at).collect();
+        let mut tokens = Tokens { text, words, keywords, partners: (0..text.token_count()).collect(), unmatched: None };
         tokens.match_brackets();
         tokens
     }
@@ -92,7 +95,7 @@ impl<'t> Tokens<'t> {
     }
 
     pub fn keyword(&self, token: u32) -> Option<Keyword> {
-        keyword(self.word(token))
+        *self.keywords.get(token as usize)?
     }
 
     pub fn is(&self, token: u32, kind: TokenKind) -> bool {
@@ -138,8 +141,9 @@ impl<'t> Tokens<'t> {
 
     /// True if the token can be the last of an operand, so that a `*` or `&` after it is binary.
     pub fn ends_operand(&self, token: u32) -> bool {
-        let is_literal = [TokenKind::Number, TokenKind::Character, TokenKind::String].map(|kind| self.is(token, kind));
-        self.name(token).is_some() || is_literal.contains(&true) || matches!(self.word(token), ")" | "]" | "++" | "--")
+        let is_literal =
+            || [TokenKind::Number, TokenKind::Character, TokenKind::String].iter().any(|&kind| self.is(token, kind));
+        self.name(token).is_some() || is_literal() || matches!(self.word(token), ")" | "]" | "++" | "--")
     }
 
     /// The first token from `token` on that is no attribute, `__extension__` or foreign pragma.
@@ -148,7 +152,7 @@ impl<'t> Tokens<'t> {
             token = match self.word(token) {
                 "__extension__" | PRAGMA => token + 1,
                 "[" if self.word(token + 1) == "[" => self.after(token),
-                word if keyword(word) == Some(Keyword::Attribute) => self.after(token + 1),
+                _ if self.keyword(token) == Some(Keyword::Attribute) => self.after(token + 1),
                 _ => return token,
             }
         }

@@ -62,7 +62,14 @@ impl Typer<'_, '_> {
 
     /// The directive that opens at `start`, where it has no statement to govern.
     pub(super) fn lone_directive(&mut self, start: u32) -> Option<Stmt> {
+        let reported = self.diagnostics.len();
         let (form, mut rest) = self.directive_name(start)?;
+        // Whether it stands in the right place depends on a guess.
+        if self.diagnostics.len() > reported
+            && (form.is_construct() || self.is_at_file_scope() != (form.role == Role::Routine))
+        {
+            return None;
+        }
         let argument = (self.tokens.word(rest.start) == "(").then(|| self.tokens.inside(rest.start));
         let mut clauses = Vec::new();
         let kind = match form.role {

@@ -123,6 +123,7 @@ fn faults_are_located() {
             &["unknown-directive: paralel loop", "unknown-clause: gnag", "undeclared-name: q"],
         ),
         ("kernels lop", LOOP, &["unknown-directive: kernels lop"]),
+        ("routin", LOOP, &["unknown-directive: routin"]),
         ("offload", LOOP, &["unknown-directive: offload"]),
         ("enter data copy(x)", "", &["invalid-clause: copy"]),
         ("loop seq gang", LOOP, &["invalid-clause: gang"]),

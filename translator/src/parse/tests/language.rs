@@ -163,3 +163,38 @@ fn nesting_is_parsed_up_to_the_limit_and_then_refused() {
         assert!(faults(&nest(deepest * 20))[0].starts_with("nested-too-deeply"), "{opening}");
     }
 }
+
+#[test]
+fn no_damaged_file_causes_a_panic() {
+    let function = format!("void f(int n, double *a, double **b, double x) {{ {DIRECTIVES} }}");
+    [include_str!("constants.c"), &function, DIRECTIVES].into_iter().for_each(damage);
+}
+
+const DIRECTIVES: &str = "
+#pragma acc parallel loop gang(num: 2, static: *) copy(a[0:n], b[:n][1]) reduction(+:x) wait(devnum: 0 : queues: 1)
+for (int i = 0; i < n; i++) {
+#pragma acc atomic capture
+    { x = a[i]; a[i] = a[i] * 2 + b[i][n - 1]; }
+#pragma acc loop collapse(force: 1) tile(*) device_type(nvidia) seq
+    for (int j = 0; j < n; j++) x += j;
+}
+#pragma acc routine(f) bind(\"g\")
+";
+
+/// Parses variants of `source` that lack, repeat or swap some of its tokens.
+fn damage(source: &str) {
+    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let pieces: Vec<_> = source.split_inclusive(|letter| !is_word(letter)).collect();
+    for step in 0..100 {
+        let (mut damaged, here, there) = (pieces.clone(), step * 7919 % pieces.len(), step * 104_729 % pieces.len());
+        match step % 3 {
+            0 => damaged[here] = "",
+            1 => damaged[here] = pieces[there],
+            _ => damaged.swap(here, (here + 1 + there % 4) % pieces.len()),
+        }
+        let damaged = damaged.concat();
+        for found in super::parse_assuming(&damaged, &[]).1 {
+            assert!(found.location.range.end <= found.location.file.bytes.len(), "{}", found.message);
+        }
+    }
+}

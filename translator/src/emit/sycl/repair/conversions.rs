@@ -33,6 +33,10 @@ impl Repair<'_, '_> {
             ExprKind::Builtin(Builtin::Math(function), arguments) => {
                 arguments.iter().for_each(|argument| self.pin_overload(*function, argument));
             }
+            ExprKind::Builtin(Builtin::OnDevice, arguments) if !self.is_in_kernel => {
+                let numbers = arguments.iter().filter(|device| as_written(device).ty.enumeration.is_none());
+                numbers.for_each(|device| self.cast(device, "acc_device_t".into()));
+            }
             ExprKind::Binary(op, left, right) if op.is_comparison() && left.ty.is_pointer() => {
                 let is_equality = matches!(op.symbol(), "==" | "!=");
                 for operand in [left, right] {
