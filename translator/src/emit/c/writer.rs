@@ -6,9 +6,17 @@ use super::cat;
 
 const WIDTH: usize = 116;
 
-/// Where a long line may break, best first. It breaks after a comma and before an operator.
-const BREAKS: [&[&str]; 7] =
-    [&[", "], &[" ? ", " : "], &[" || "], &[" && "], &[" | ", " ^ ", " & "], &[" + ", " - "], &[" * ", " / ", " % "]];
+/// Where a long line may break, best first. It breaks after a comma or a semicolon, and before an operator.
+const BREAKS: [&[&str]; 8] = [
+    &["; "],
+    &[", "],
+    &[" ? ", " : "],
+    &[" || "],
+    &[" && "],
+    &[" | ", " ^ ", " & "],
+    &[" + ", " - "],
+    &[" * ", " / ", " % "],
+];
 
 #[derive(Debug, Clone)]
 pub struct Writer {
@@ -45,7 +53,7 @@ impl Writer {
     /// Writes code, and breaks long lines at their outermost commas or operators.
     pub fn wrapped(&mut self, text: impl AsRef<[u8]>) {
         let text = text.as_ref();
-        let room = WIDTH.saturating_sub(self.margin + 4 * self.depth).max(60);
+        let room = self.room();
         if text.len() <= room || text.contains(&b'\n') {
             return self.line(text);
         }
@@ -64,6 +72,11 @@ impl Writer {
                 None => return self.line(cat![hanging, text[start..].trim_ascii()]),
             }
         }
+    }
+
+    /// True if [`Self::wrapped`] would leave this on one line.
+    pub fn fits(&self, text: &[u8]) -> bool {
+        text.len() <= self.room()
     }
 
     /// A blank line, unless it would open the text or a block, or follow another.
@@ -128,6 +141,10 @@ impl Writer {
     /// The text, without a final line end.
     pub fn finish(self) -> BString {
         self.bytes.trim_ascii_end().into()
+    }
+
+    fn room(&self) -> usize {
+        WIDTH.saturating_sub(self.margin + 4 * self.depth).max(60)
     }
 
     fn outdent(&mut self) {

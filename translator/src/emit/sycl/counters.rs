@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use crate::emit::c::{Code, Printer};
 use crate::plan::{Spread, as_serial};
-use crate::program::{BinaryOp, Builtin, Expr, ExprKind, Scalar, Span, Stmt, UnaryOp, Var};
+use crate::program::{BinaryOp, Builtin, Expr, ExprKind, Scalar, Span, Stmt, UnaryOp, Unit, Var};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Counting {
@@ -21,12 +21,23 @@ pub enum Counting {
 }
 
 /// `modest` are the counters around this loop that are far from any limit.
-pub fn counting(spread: &Spread, modest: &BTreeSet<Var>) -> Counting {
+pub fn counting(unit: &Unit, spread: &Spread, modest: &BTreeSet<Var>) -> Counting {
     if spread.counter.ty.scalar().is_some_and(|scalar| scalar.size() == 8) {
         return if is_modest(&spread.first, modest) { Counting::AsDeclared } else { Counting::FromZero };
     }
     let changes = |stmt: &Stmt| stmt.expressions().into_iter().any(|root| widening(root, &spread.counter).is_none());
-    if as_serial(&spread.body).any(&mut |stmt| changes(stmt)) { Counting::Copied } else { Counting::Widened }
+    // What these operators ask about leaves no trace in the typed program.
+    let asks_type = (spread.span.start..spread.span.end).any(|token| {
+        matches!(
+            unit.text.token(token),
+            b"sizeof" | b"typeof" | b"__typeof" | b"__typeof__" | b"_Generic" | b"__auto_type"
+        )
+    });
+    if asks_type || as_serial(&spread.body).any(&mut |stmt| changes(stmt)) {
+        Counting::Copied
+    } else {
+        Counting::Widened
+    }
 }
 
 /// An integer without an unwritten conversion that keeps every value.

@@ -48,12 +48,13 @@ impl<'a> DeviceHooks<'a> {
         self.renamed.get(var).cloned().unwrap_or_else(|| self.port.identifier(&var.name))
     }
 
-    /// `sizeof` of an array that is now a pointer, or of a counter that may now be a `long`.
-    fn is_stale_size(&self, span: Span) -> bool {
-        let words = || (span.start..span.end).map(|token| self.port.unit.text.token(token));
-        let arrays = self.taken.iter().filter(|var| var.ty.is_array());
-        let mut changed = arrays.chain(self.locals.iter().filter(|var| var.ty.is_integer()));
-        words().any(|word| word == b"sizeof") && changed.any(|var| words().any(|word| word == var.name.as_bytes()))
+    /// The array in `sizeof a`, if it is a pointer here.
+    fn measured_array(&self, size: &Expr) -> Option<&Var> {
+        let words = (size.span.start..size.span.end).map(|token| self.port.unit.text.token(token));
+        let words: Vec<_> = words.filter(|word| !matches!(*word, b"(" | b")")).take(3).collect();
+        let [b"sizeof", name] = words[..] else { return None };
+        let has_that_size = |var: &Var| self.port.unit.size_of(&var.ty).map(i128::from) == size.int_value();
+        self.taken.iter().find(|var| var.ty.is_array() && var.name.as_bytes() == name && has_that_size(var))
     }
 
     fn is_decayed(&self, place: &Expr) -> bool {
@@ -137,7 +138,7 @@ impl Hooks for DeviceHooks<'_> {
             ExprKind::Builtin(builtin, _) => !matches!(builtin, Builtin::Min | Builtin::Max),
             ExprKind::Call(..) => self.port.routines.replacement(expr).is_some(),
             ExprKind::Var(var) => self.renamed.contains_key(var),
-            ExprKind::Int(_) => expr.span != Span::NONE && self.is_stale_size(expr.span),
+            ExprKind::Int(_) => self.measured_array(expr).is_some(),
             ExprKind::AddressOf(place) => is_extended(&place.ty) || self.is_decayed(place) || vla::varies(&place.ty),
             ExprKind::Convert(operand) => {
                 Rows::of(&expr.ty).is_some() || Rows::of(&operand.ty).is_some() || holds_extended(&expr.ty)
@@ -174,7 +175,10 @@ impl Hooks for DeviceHooks<'_> {
                 self.convert_rows(printer, operand, expr)
             }
             ExprKind::Var(_) => self.place(printer, expr),
-            _ => printer.structure(expr),
+            _ => match self.measured_array(expr) {
+                Some(array) => Code::call("sizeof", [printer.type_name(&array.ty)]),
+                None => printer.structure(expr),
+            },
         }
     }
 

@@ -63,8 +63,13 @@ impl<'a> HostHooks<'a> {
                 }
             })),
         }
+        let is_whole_variable = matches!(&mapping.base.kind, ExprKind::AddressOf(place) if place.ty.is_arithmetic() && place.as_var().is_some());
         let call = Code::call(format!("acc::{clause}"), arguments).text;
-        cat![call, if zero { ".zero()" } else { "" }, if mapping.is_inferred { ".inferred()" } else { "" }]
+        cat![
+            call,
+            if zero { ".zero()" } else { "" },
+            if mapping.is_inferred && !is_whole_variable { ".inferred()" } else { "" }
+        ]
     }
 
     /// The site's queue, after its waits. `None` for the default.

@@ -10,10 +10,10 @@ use super::device::{self, DeviceHooks};
 use super::host::{self, HostHooks};
 use super::routines::{Needs, declared_in};
 use super::vla::Rows;
-use crate::emit::c::{Code, Namer, Precedence, Printer, Writer, cat, list};
+use crate::emit::c::{Code, Namer, Precedence, Printer, Writer, cat};
 use crate::emit::rewrite::Rewriter;
 use crate::plan::{Address, Among, Argument, Flow, Grid, Kernel, KernelOp, Parameter, Spread, Step, as_serial};
-use crate::program::{BinaryOp, Builtin, Expr, ExprKind, ReductionOp, Scalar, Type, Var};
+use crate::program::{BinaryOp, Builtin, Expr, ExprKind, ReductionOp, Scalar, Type, Var, build};
 
 pub struct Launch<'a> {
     pub port: &'a Port<'a>,
@@ -44,7 +44,7 @@ impl Launch<'_> {
         hooks.item.clone_from(&item);
         let printer = self.port.printer(self.text, &hooks);
 
-        let mut captures = Captures { list: vec!["=".into()], ..Captures::default() };
+        let mut captures = Captures::default();
         for parameter in kernel.parameters.iter().filter(|parameter| used.contains(&parameter.var)) {
             self.capture(&mut captures, parameter, &hooks, &mut names);
         }
@@ -60,19 +60,24 @@ impl Launch<'_> {
             combinations.push(format!("{name}.combine({item}, {});", self.port.identifier(&reduction.partial.name)));
         }
 
-        let size = |count: &Option<Expr>| count.as_ref().map_or("acc::unknown".into(), |it| host::count(&on_host, it));
+        // A size only serves speed, so it may lose the names of enumerators.
+        let size = |count: &Option<Expr>| match count.as_ref().map(|count| (count, count.int_value())) {
+            Some((count, Some(value))) if !host::uses_macro(self.port.unit, count) => on_host.expr(&build::int(value)),
+            Some((count, _)) => host::count(&on_host, count),
+            None => "acc::unknown".into(),
+        };
         let (grid, dimensions) = match &kernel.grid {
             Grid::Single => (Code::call("acc::items", ["1"]), 1),
             Grid::Items(counts) => (Code::call("acc::items", counts.iter().rev().map(size)), counts.len()),
             Grid::Teams { count, width } => (Code::call("acc::groups", [count, width].map(size)), 1),
         };
-        let captured = cat!["[", list(captures.list), "]"];
-        if matches!(kernel.grid, Grid::Single) && combinations.is_empty() && !asks_item && !has_ops(&kernel.body) {
-            out.open(cat![region, ".single_task(", captured]);
+        let is_task = matches!(kernel.grid, Grid::Single) && combinations.is_empty() && !asks_item;
+        if is_task && !has_ops(&kernel.body) {
+            self.open_lambda(out, cat![region, ".single_task("], &captures.list, "");
         } else {
             let limit = kernel.item_limit.map(|limit| format!(".at_most({limit})")).unwrap_or_default();
-            let parameter = format!("(sycl::nd_item<{dimensions}> {item})");
-            out.open(cat![region, ".parallel_for(", grid.text, limit, ", ", captured, parameter]);
+            let call = cat![region, ".parallel_for(", grid.text, limit, ", "];
+            self.open_lambda(out, call, &captures.list, &format!("(sycl::nd_item<{dimensions}> {item})"));
         }
         let mut uses_group = false;
         for_each_op(&kernel.body, &mut |op| uses_group |= !matches!(op, KernelOp::Spread(_)));
@@ -84,6 +89,22 @@ impl Launch<'_> {
         body.steps(out, &kernel.body);
         combinations.iter().for_each(|line| out.line(line));
         out.close(");");
+    }
+
+    /// Gives each capture a line if they do not fit on the call's.
+    fn open_lambda(&self, out: &mut Writer, call: BString, captures: &[BString], parameters: &str) {
+        let listed = bstr::concat(captures.iter().map(|capture| cat![", ", capture]));
+        let head = cat![call, "[=", listed, "]", parameters];
+        if captures.is_empty() || out.fits(&cat![head, " {"]) {
+            return out.open(head);
+        }
+        out.wrapped(cat![call, "[=,"]);
+        out.indented(|out| {
+            for (position, capture) in captures.iter().enumerate() {
+                out.line(cat![self.port.step, capture, if position + 1 < captures.len() { "," } else { "" }]);
+            }
+        });
+        out.open(cat!["]", parameters]);
     }
 
     fn capture(&self, captures: &mut Captures, parameter: &Parameter, hooks: &DeviceHooks, names: &mut Namer) {
@@ -187,7 +208,7 @@ impl Body<'_> {
             Among::Lanes => (format!("{item}.get_local_id(0)"), format!("{item}.get_local_range(0)")),
         };
         let mut inner = self.clone();
-        let counting = counters::counting(spread, &self.modest);
+        let counting = counters::counting(printer.unit, spread, &self.modest);
         let name = self.port.identifier(&counter.name);
         let index = match counting {
             Counting::AsDeclared | Counting::Widened => name.clone(),

@@ -36,10 +36,12 @@ pub fn port(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic>) -> Vec<
     let renamed = repair::apply(unit, &mut text, &mut names);
     let routines = Routines::new(unit, plan, &mut names);
     let port = Port { unit, routines, names, renamed, step: text.indent_unit().to_string() };
-    port.routines.edit(&port, plan, &mut text);
+    port.routines.respell(&port, plan, &mut text);
     sites::edit(&port, plan, &mut text);
+    port.routines.add_copies(&port, plan, &mut text);
     let fusing = if plan.kernels().all(|kernel| kernel.may_fuse) { "" } else { "#pragma STDC FP_CONTRACT OFF\n" };
-    text.prepend(format!("#include \"accport.hpp\"\n{fusing}"));
+    let gap = if unit.text.files()[0].bytes.contains_str("#include") { "" } else { "\n" };
+    text.prepend(format!("#include \"accport.hpp\"\n{fusing}{gap}"));
     text.finish()
 }
 

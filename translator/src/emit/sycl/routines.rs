@@ -2,9 +2,10 @@
 //!
 //! SYCL compiles any function that a kernel calls for the device too, so most only get their math and atomics
 //! respelt in place. A function that must differ on the device gets a copy, `f_on_device`, which takes the globals that
-//! it uses as further parameters.
+//! it uses as further parameters. If the host never calls it, the copy takes its place and its name.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use bstr::BString;
 
@@ -38,6 +39,7 @@ pub struct Needs {
 struct DeviceCopy {
     name: String,
     needs: Needs,
+    replaces_original: bool,
 }
 
 impl<'u> Routines<'u> {
@@ -50,9 +52,22 @@ impl<'u> Routines<'u> {
             let (function, body) = (&unit[id], definition(&unit[id]));
             let (needs, is_different) = routines.survey(function, body);
             if is_different {
-                routines
-                    .copies
-                    .insert(id, DeviceCopy { name: names.fresh(&format!("{}_on_device", function.name)), needs });
+                routines.copies.insert(
+                    id,
+                    DeviceCopy {
+                        name: names.fresh(&format!("{}_on_device", function.name)),
+                        needs,
+                        replaces_original: false,
+                    },
+                );
+            }
+        }
+        // Callers come first.
+        for &id in plan.device_functions.iter().rev() {
+            let is_in_main_file = Arc::ptr_eq(&unit.text.locate(unit[id].span).file, &unit.text.files()[0]);
+            let is_needed = !unit[id].is_static || !is_in_main_file || routines.is_used_on_host(plan, id);
+            if let Some(copy) = routines.copies.get_mut(&id).filter(|_| !is_needed) {
+                (copy.name, copy.replaces_original) = (unit[id].name.clone(), true);
             }
         }
         routines
@@ -89,23 +104,40 @@ impl<'u> Routines<'u> {
         found
     }
 
-    pub fn edit(&self, port: &Port, plan: &Plan, text: &mut Rewriter) {
-        let mut additions = Vec::new();
-        for (&id, copy) in &self.copies {
-            let (head, body) = self.print_copy(port, text, id, copy);
-            let first_user = self.first_user(plan, id).filter(|user| user.start < self.unit[id].span.start);
-            additions.extend(first_user.map(|user| (user, cat![head, ";\n\n"], BString::default())));
-            additions.push((self.unit[id].span, BString::default(), cat!["\n\n", body]));
-        }
-        let mut replacements = Vec::new();
+    /// Edits the functions whose text stays.
+    pub fn respell(&self, port: &Port, plan: &Plan, text: &mut Rewriter) {
+        let mut edits = Vec::new();
         for id in self.unit.function_ids() {
             let Some(body) = &self.unit[id].body else { continue };
             let hooks = DeviceHooks::new(port, [].into_iter(), &locals_of(&self.unit[id]), &mut port.names.clone());
             let is_shared = plan.device_functions.contains(&id) && !self.copies.contains_key(&id);
-            respell(port, text, is_shared.then_some(&hooks), body, &mut replacements);
+            respell(port, text, is_shared.then_some(&hooks), body, &mut edits);
         }
-        replacements.into_iter().for_each(|(span, new)| text.replace(span, new));
-        additions.into_iter().for_each(|(span, before, after)| text.wrap(span, before, after));
+        edits.into_iter().for_each(|(span, new)| text.replace(span, new));
+    }
+
+    pub fn add_copies(&self, port: &Port, plan: &Plan, text: &mut Rewriter) {
+        let mut prototypes = Vec::new();
+        for (&id, copy) in &self.copies {
+            let (span, (head, definition)) = (self.unit[id].span, self.print_copy(port, text, id, copy));
+            prototypes
+                .extend(self.first_user(plan, id).filter(|user| user.start < span.start).map(|user| (user, head)));
+            match copy.replaces_original {
+                true => text.replace(span, definition),
+                false => text.wrap(span, "", cat!["\n\n", definition]),
+            }
+        }
+        prototypes.into_iter().for_each(|(user, head)| text.wrap(user, cat![head, ";\n\n"], ""));
+    }
+
+    fn is_used_on_host(&self, plan: &Plan, id: FunctionId) -> bool {
+        let regions =
+            plan.sites.iter().filter(|site| matches!(site.kind, SiteKind::Compute(_)) && site.condition.is_none());
+        let is_in_kernel = |expr: &Expr| regions.clone().any(|site| site.span.contains(expr.span));
+        let stays = |user: &FunctionId| self.copies.get(user).is_none_or(|copy| !copy.replaces_original);
+        let bodies = self.unit.function_ids().filter(stays).flat_map(|user| &self.unit[user].body);
+        let mut names_it = |expr: &Expr| expr.kind == ExprKind::Function(id) && !is_in_kernel(expr);
+        bodies.chain(&self.unit.globals).any(|stmt| stmt.any_expression(&mut names_it))
     }
 
     /// What a function needs, and whether the host and the device cannot share its text.
@@ -137,11 +169,13 @@ impl<'u> Routines<'u> {
             printer.declaration(&build::decay(build::var(var)).ty, &name)
         });
         let device_type = needs.asks_device.then(|| cat!["acc_device_t ", self.device_type]);
-        let declarator = Code::call(&copy.name, own.chain(globals).chain(device_type)).text;
+        let declarator = Code::call(port.identifier(&copy.name), own.chain(globals).chain(device_type)).text;
         let head = cat!["static ", printer.declaration(&function.signature.result, &declarator.to_string())];
         let mut out = Writer::new(&port.step, Port::SPARE_COLUMNS);
         let reason = if needs.globals.is_empty() { "" } else { ", with the device's copies of the globals" };
-        out.line(format!("// {}() for kernels{reason}", function.name));
+        if !copy.replaces_original {
+            out.line(format!("// {}() for kernels{reason}", function.name));
+        }
         out.wrapped(&head);
         out.block("", |out| printer.contents(out, definition(function)));
         (head, out.finish())

@@ -25,7 +25,7 @@ pub fn edit(port: &Port, plan: &Plan, text: &mut Rewriter) {
                 names.fresh("region")
             }
             SiteKind::Declare(_) => declarations.fresh("declared"),
-            _ => names.fresh("data"),
+            _ => names.fresh("mapped"),
         };
         let hooks = HostHooks::new(port, site, name);
         let editor = Editor { port, site, text, printer: port.printer(text, &hooks), hooks: &hooks, names };
@@ -273,7 +273,7 @@ impl Editor<'_> {
         }
         let clauses: Vec<_> = mappings.iter().map(|mapping| self.hooks.mapping(&self.printer, mapping)).collect();
         let line = cat![head, ", {", list(&clauses), "}", queue, ");"];
-        if line.len() + self.text.indentation(self.site.span).len() <= 104 {
+        if out.fits(&line) {
             return out.line(line);
         }
         out.open(cat![head, ","]);
