@@ -7,7 +7,7 @@ use super::printer::{Lines, Printer, braced};
 use super::types::repr_of;
 use super::value::{Repr, Value};
 use crate::plan::{Among, Flow, KernelOp, Spread, Step};
-use crate::program::{BinaryOp, ReductionOp, Scalar, Type, Var};
+use crate::program::{BinaryOp, ReductionOp, Scalar, Type};
 
 /// The parameters of an entry point, which declares those that it uses.
 const BUILTINS: [(&str, &str, &str); 4] = [
@@ -28,9 +28,10 @@ impl Printer<'_> {
             }
             this.steps(&kernel.body);
             for (position, reduction) in kernel.reductions.iter().enumerate() {
-                let (partial, name) = this.contribution(&reduction.partial, reduction.op);
-                let slot = format!("group_number(group_id, group_count) * {} + {position}", kernel.reductions.len());
-                let slot = slot.trim_end_matches(" * 1 + 0");
+                let partial = this.lookup(&reduction.partial);
+                let (partial, name) = this.contribution(&partial, reduction.op);
+                let [count, position] = [kernel.reductions.len(), position].map(|n| Value::int(n as u64, Repr::U32));
+                let slot = Value::new("group_number(group_id, group_count)", Repr::U32).times(count).plus(position);
                 this.line(format!("contribute_{name}({slot}, {partial}, item_index);"));
             }
         });
@@ -45,8 +46,7 @@ impl Printer<'_> {
                 let total = format!("total_{name}({position}, {}, {groups}, item_index)", reductions.len());
                 let total = this.snapshot(&reduction.partial.name, Value::new(total, repr_of(&via)));
                 let update = this.scope(|this| {
-                    let old = this.load(target);
-                    let old = this.convert(old, &target.ty, &via);
+                    let (old, _) = this.contribution(target, reduction.op);
                     let new = Value::call(&format!("combine_{name}"), &[old, total], repr_of(&via));
                     let new = this.convert(new, &via, &target.ty);
                     this.store(target, new);
@@ -93,25 +93,25 @@ impl Printer<'_> {
                 let place = self.lookup(var);
                 let value = self.load(&place);
                 let (repr, root) = (value.repr, value.root);
-                self.store(
-                    &place,
-                    Value::new(format!("team_first_{}({value}, item_index)", repr.name()), repr).rooted(root),
-                );
+                let sent = if repr == Repr::Bool { value.cast(Repr::U32) } else { value };
+                let first = Value::new(format!("team_first_{}({sent}, item_index)", sent.repr.name()), sent.repr);
+                self.store(&place, first.cast(repr).rooted(root));
             }
             KernelOp::Reduce(var, op) => {
-                let (value, name) = self.contribution(var, *op);
+                let place = self.lookup(var);
+                let (value, name) = self.contribution(&place, *op);
                 let total = Value::new(format!("team_{name}({value}, item_index)"), value.repr);
-                let (total, place) = (self.convert(total, &operation(*op, &var.ty).0, &var.ty), self.lookup(var));
+                let total = self.convert(total, &operation(*op, &var.ty).0, &var.ty);
                 self.store(&place, total);
             }
         }
     }
 
-    /// A variable's value as a reduction takes it, and the library's name for that reduction.
-    fn contribution(&mut self, var: &Var, op: ReductionOp) -> (Value, String) {
-        let ((via, name), place) = (operation(op, &var.ty), self.lookup(var));
-        let value = self.load(&place);
-        (self.convert(value, &var.ty, &via), name)
+    /// An object's value as a reduction takes it, and the library's name for that reduction.
+    fn contribution(&mut self, place: &Place, op: ReductionOp) -> (Value, String) {
+        let ((via, name), value) = (operation(op, &place.ty), self.load(place));
+        let is_vote = matches!(op, ReductionOp::And | ReductionOp::Or);
+        (if is_vote { value.cast(Repr::Bool) } else { value }.cast(repr_of(&via)), name)
     }
 
     /// The loop counts in an unsigned integer, which has room for the stride past a signed bound.
@@ -171,7 +171,7 @@ fn position(among: Among) -> [Value; 2] {
 /// The type in which a reduction combines values of `ty`, and the end of the names of its functions in the library.
 fn operation(op: ReductionOp, ty: &Type) -> (Type, String) {
     let via = match op {
-        ReductionOp::And | ReductionOp::Or => Scalar::Bool.into(),
+        ReductionOp::And | ReductionOp::Or => Scalar::UInt.into(),
         _ => ty.scalar().map_or(ty.clone(), |scalar| scalar.promoted().into()),
     };
     let name = match op {

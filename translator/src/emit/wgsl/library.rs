@@ -19,7 +19,7 @@ const FILES: &[&str] = &[
 ];
 
 const PLACEHOLDERS: &[(&str, &[&str])] = &[
-    ("T", &["bool", "i32", "u32", "i64", "u64", "f32", "f64", "c32", "c64"]),
+    ("T", &["i32", "u32", "i64", "u64", "f32", "f64", "c32", "c64"]),
     ("OP", &["sum", "product", "max", "min", "and", "or", "xor", "all", "any"]),
 ];
 

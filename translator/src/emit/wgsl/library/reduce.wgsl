@@ -1,5 +1,6 @@
 // Collective operations. `item` is always the index within the work-group. The shape of the launch is made of
-// overrides, so each function compiles to one of its branches. Every order of combination is fixed.
+// overrides, so each function compiles to one of its branches. Every order of combination is fixed. A truth value is
+// a `u32`: on NVIDIA's driver, votes that passed a `bool` through work-group memory came out wrong.
 
 @group(1) @binding(1) var<storage, read_write> partials: array<u64>;
 
@@ -18,7 +19,7 @@ fn team_first_T(value: T, item: u32) -> T {
         return value;
     }
     if lanes <= subgroup_width {
-        return shuffle_T(value, item % subgroup_width / lanes * lanes);
+        return subgroupShuffle(value, item % subgroup_width / lanes * lanes);
     }
     if item == 0 {
         shared_T[0] = value;
@@ -43,7 +44,7 @@ fn team_OP_T(value: T, item: u32) -> T {
 fn butterfly_OP_T(value: T, width: u32) -> T {
     var total = value;
     for (var mask = 1u; mask < width; mask *= 2) {
-        total = combine_OP_T(total, shuffle_xor_T(total, mask));
+        total = combine_OP_T(total, subgroupShuffleXor(total, mask));
     }
     return total;
 }
@@ -105,21 +106,13 @@ fn read_partial_c32(at: u32) -> c32 { return c32(read_partial_c64(at)); }
 
 fn read_partial_c64(at: u32) -> c64 { return c64(read_partial_f64(at), read_partial_f64(at + 1)); }
 
-fn shuffle_T(value: T, lane: u32) -> T { return subgroupShuffle(value, lane); }
-
-fn shuffle_bool(value: bool, lane: u32) -> bool { return subgroupShuffle(u32(value), lane) != 0; }
-
-fn shuffle_xor_T(value: T, mask: u32) -> T { return subgroupShuffleXor(value, mask); }
-
-fn shuffle_xor_bool(value: bool, mask: u32) -> bool { return subgroupShuffleXor(u32(value), mask) != 0; }
-
 fn subgroup_OP_T(value: T) -> T { return butterfly_OP_T(value, subgroup_width); }
 
 fn subgroup_sum_T(value: T) -> T { return subgroupAdd(value); }
 
-fn subgroup_all_bool(value: bool) -> bool { return subgroupAll(value); }
+fn subgroup_all_u32(value: u32) -> u32 { return u32(subgroupAll(value != 0)); }
 
-fn subgroup_any_bool(value: bool) -> bool { return subgroupAny(value); }
+fn subgroup_any_u32(value: u32) -> u32 { return u32(subgroupAny(value != 0)); }
 
 fn combine_sum_T(a: T, b: T) -> T { return a + b; }
 
@@ -147,9 +140,9 @@ fn combine_or_T(a: T, b: T) -> T { return a | b; }
 
 fn combine_xor_T(a: T, b: T) -> T { return a ^ b; }
 
-fn combine_all_bool(a: bool, b: bool) -> bool { return a & b; }
+fn combine_all_u32(a: u32, b: u32) -> u32 { return a & b; }
 
-fn combine_any_bool(a: bool, b: bool) -> bool { return a | b; }
+fn combine_any_u32(a: u32, b: u32) -> u32 { return a | b; }
 
 fn identity_OP_T() -> T { return T(); }
 
@@ -175,4 +168,4 @@ fn identity_min_f64() -> f64 { return infinity_f64(); }
 
 fn identity_and_T() -> T { return ~run_time_T(0); }
 
-fn identity_all_bool() -> bool { return true; }
+fn identity_all_u32() -> u32 { return 1; }
