@@ -2,6 +2,7 @@
  *
  * A port runs on whichever accelerator is there, so every device type other than acc_device_none and acc_device_host
  * names the same devices: a program that asks for acc_device_nvidia also runs on other hardware.
+ * acc_get_device_type says what the device really is.
  *
  * This header includes no other, so it may stand above a program's feature-test macros. */
 #ifndef ACCPORT_OPENACC_H

@@ -28,8 +28,8 @@ pub(crate) const NONE: i32 = 0;
 pub(crate) const DEFAULT: i32 = 1;
 pub(crate) const HOST: i32 = 2;
 pub(crate) const NOT_HOST: i32 = 4;
-const NVIDIA: i32 = 5;
-const RADEON: i32 = 8;
+pub(crate) const NVIDIA: i32 = 5;
+pub(crate) const RADEON: i32 = 8;
 
 struct Entry {
     adapter: &'static Adapter,

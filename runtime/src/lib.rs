@@ -30,6 +30,15 @@
 //! # Ok::<(), accport_runtime::Error>(())
 //! ```
 //!
+//! # Environment
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `ACC_DEVICE_TYPE` | `host` runs C's compute constructs on the host, and `cpu` picks lavapipe over a GPU. |
+//! | `ACC_DEVICE_NUM` | The device, from 0. |
+//! | `ACCPORT_PROFILE=1` | Prints each kernel's launches and time, and the transfers, at exit. |
+//! | `ACCPORT_SHAPES=gpu` | Shapes launches on a CPU as for a GPU, so that tests reach the code of every width of team. |
+//!
 //! # Layers
 //!
 //! | Module | Job |

@@ -5,7 +5,7 @@ use std::ffi::{CString, c_char, c_int};
 use std::sync::{Mutex, PoisonError};
 
 use super::{CURRENT, or_exit, or_exit_at, selection};
-use crate::devices::{self, DEFAULT, Device, HOST, NONE, NOT_HOST, Selection};
+use crate::devices::{self, DEFAULT, Device, HOST, NONE, NOT_HOST, NVIDIA, RADEON, Selection};
 use crate::error::{Error, Fallible};
 
 const MEMORY: c_int = 1;
@@ -61,10 +61,15 @@ extern "C" fn acc_set_device_type(device_type: c_int) {
 
 #[unsafe(no_mangle)]
 extern "C" fn acc_get_device_type() -> c_int {
-    match selection().device_type {
-        HOST => HOST,
-        _ if Device::count() == 0 => NONE,
-        device_type => device_type,
+    let chosen = selection();
+    if chosen.device_type == HOST {
+        return HOST;
+    }
+    match devices::info(chosen.number).map(|info| info.vendor.as_str()) {
+        Ok("NVIDIA") => NVIDIA,
+        Ok("AMD") => RADEON,
+        Ok(_) => NOT_HOST,
+        Err(_) => NONE,
     }
 }
 

@@ -1,5 +1,6 @@
 //! Compiles a shader for one shape of work-group and one pattern of arguments.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use naga::back::pipeline_constants::process_overrides;
@@ -49,7 +50,8 @@ impl Shader {
         };
         let layout = Layout::new(gpu, (0..=PAGES).map(slots).collect(), immediate_size as u32)?;
         let pipeline = |entry_point, group| {
-            let words = self.spirv(gpu.adapter, variant, entry_point, group)?;
+            let words = catch_unwind(AssertUnwindSafe(|| self.spirv(gpu.adapter, variant, entry_point, group)))
+                .unwrap_or_else(|_| Err(self.fault("naga panicked")))?;
             // SAFETY: naga wrote it from a valid module, for this layout, and the device has its capabilities.
             unsafe { layout.pipeline(&words, entry_point) }
         };

@@ -47,6 +47,10 @@ impl Shader {
         let fault = |reason| ErrorKind::Shader { kernel: name, reason };
         let source = source.to_owned() + if adapter.may_cut_loops { include_str!("canary.wgsl") } else { "" };
         let mut module = naga::front::wgsl::parse_str(&source).map_err(|error| fault(error.emit_to_string(&source)))?;
+        // naga 31 panics when it resolves a named override after an unnamed one, such as an array's length.
+        for (handle, unnamed) in module.overrides.iter_mut().filter(|(_, declared)| declared.name.is_none()) {
+            unnamed.name = Some(format!("length {}", handle.index()));
+        }
         if adapter.may_cut_loops {
             check_loops_last(&mut module);
         }
