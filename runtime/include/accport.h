@@ -146,6 +146,7 @@ typedef struct {
 /* Trip counts, with 1 for an axis that the kernel lacks. */
 #define ACCPORT_ITEMS(x, y, z) ((accport_grid){1, {(long)(x), (long)(y), (long)(z)}})
 #define ACCPORT_TEAMS(count, width) ((accport_grid){2, {(long)(count), (long)(width), 1}})
+#define ACCPORT_GROUPS(count, size) ((accport_grid){3, {(long)(count), size, 1}})
 
 typedef struct {
     int kind;

@@ -14,6 +14,8 @@ pub enum Grid {
     Items([i64; 3]),
     /// A team of lanes for each of `count` iterations, whose inner loops have about `width` iterations.
     Teams { count: i64, width: i64 },
+    /// `count` work-groups of exactly `size` work-items, for a kernel that is written for that size.
+    Groups { count: i64, size: u32 },
 }
 
 /// The shape of a work-group.
@@ -57,6 +59,7 @@ impl Grid {
         let (size, lanes, groups) = match self {
             Self::Single => ([1; 3], 1, [1; 3]),
             Self::Items(counts) => policy.items(counts),
+            Self::Groups { count, size } => ([size.into(), 1, 1], size.into(), [count.max(1).unsigned_abs(), 1, 1]),
             Self::Teams { count, width } => policy.teams(known(count), known(width)),
         };
 
@@ -64,7 +67,7 @@ impl Grid {
         let mut allowed = bounds.item_limit.map_or(u64::MAX, |limit| u64::from(limit) / items);
         if bounds.reduces {
             // Teams may differ in length, so more of them than run at once balance the load.
-            let waves = if matches!(self, Self::Teams { .. }) { 8 } else { 1 };
+            let waves = if matches!(self, Self::Teams { .. } | Self::Groups { .. }) { 8 } else { 1 };
             allowed = allowed.min(waves * policy.capacity() / items);
         }
         let groups = [0, 1, 2].map(|axis| {

@@ -20,9 +20,11 @@ template <int Dimensions> struct grid {
     std::array<long long, Dimensions> counts;
     std::optional<long long> width = {};
     std::size_t item_limit = INT_MAX;
+    /// The kernel is written for work-groups of exactly `width` lanes.
+    bool is_exact = false;
 
     /// Bounds the number of work-items, for a kernel in which each has a share of some scratch memory.
-    grid at_most(std::size_t items) const { return {counts, width, items}; }
+    grid at_most(std::size_t items) const { return {counts, width, items, is_exact}; }
 };
 
 /// A work-item for each iteration of a nest, outermost loop first.
@@ -37,6 +39,12 @@ inline grid<1> groups(long long count, long long width)
     return {{count}, width};
 }
 
+/// `count` work-groups of exactly `lanes` work-items.
+inline grid<1> groups_of(int lanes, long long count)
+{
+    return {{count}, lanes, INT_MAX, true};
+}
+
 /// True if `first[0:first_count]` and `second[0:second_count]` share no byte.
 template <class First, class Second>
 bool apart(First first, long long first_count, Second second, long long second_count)
@@ -47,6 +55,11 @@ bool apart(First first, long long first_count, Second second, long long second_c
 }
 
 namespace detail {
+
+/// An array in local memory, aligned for the widest loads.
+template <class Array> struct alignas(16) local {
+    Array array;
+};
 
 /// A launch with a reduction has at most this many work-groups.
 inline constexpr std::size_t most_partials = 2048;
@@ -77,7 +90,7 @@ sycl::nd_range<Dimensions> shape(const device &owner, const grid<Dimensions> &wo
     lane_limit = std::min(lane_limit, work.item_limit);
     std::array<std::size_t, Dimensions> lanes;
     if (work.width) {
-        lanes.fill(team_lanes(owner, work.counts[0], *work.width, lane_limit));
+        lanes.fill(work.is_exact ? *work.width : team_lanes(owner, work.counts[0], *work.width, lane_limit));
     } else {
         // The last dimension is the contiguous one. CUDA allows 64 lanes along the first of three.
         std::size_t left = std::min<std::size_t>(lane_limit, 256);
@@ -217,6 +230,19 @@ public:
         launch([&](sycl::handler &handler, std::size_t lane_limit, std::size_t group_limit) {
             const auto range = detail::shape(construct.owner, work, lane_limit, group_limit);
             handler.parallel_for(range, kernel);
+            return range.get_group_range().size();
+        });
+    }
+
+    /// As `parallel_for`, and the kernel also takes its work-group's own copy of each of the `Arrays`.
+    template <class... Arrays, class Kernel> void with_local_memory(const grid<1> &work, const Kernel &kernel)
+    {
+        launch([&](sycl::handler &handler, std::size_t lane_limit, std::size_t group_limit) {
+            const auto range = detail::shape(construct.owner, work, lane_limit, group_limit);
+            const auto enqueue = [&](auto... memory) {
+                handler.parallel_for(range, [=](sycl::nd_item<1> item) { kernel(item, memory[0].array...); });
+            };
+            enqueue(sycl::local_accessor<detail::local<Arrays>>(1, handler)...);
             return range.get_group_range().size();
         });
     }

@@ -247,7 +247,8 @@ impl Launch<'_> {
         let grid = match (self.grid.kind, self.grid.sizes) {
             (0, _) => Grid::Single,
             (1, sizes) => Grid::Items(sizes),
-            (_, [count, width, _]) => Grid::Teams { count, width },
+            (3, [count, size, _]) => Grid::Groups { count, size: size as u32 },
+        (_, [count, width, _]) => Grid::Teams { count, width },
         };
         // SAFETY: see above, and accport.h.
         or_exit(on_device(self.site.as_deref_mut()).run(|context, holds, _| unsafe {

@@ -22,6 +22,8 @@ pub struct Kernel {
     pub grid: Grid,
     /// The launch has at most this many work-items, since each owns a share of some scratch memory. At least 256.
     pub item_limit: Option<u32>,
+    /// Arrays of which each work-group of a `Grid::Groups` has one copy, in local memory. They start undefined.
+    pub shared: Vec<Var>,
     /// A variable of the host is private to the work-item where the body declares it again.
     pub body: Vec<Step>,
     pub reductions: Vec<GridReduction>,
@@ -57,11 +59,14 @@ pub enum Grid {
     /// A team of lanes for each of `count` iterations, whose inner loops have about `width` iterations. A team is a
     /// work-group; a target may pack narrow teams into its sub-groups instead.
     Teams { count: Option<Expr>, width: Option<Expr> },
+    /// Teams that are work-groups of exactly `size` lanes, a power of two up to 256. Their barriers order only the
+    /// kernel's `shared` arrays.
+    Groups { count: Expr, size: u32 },
 }
 
 pub type Step = Flow<KernelOp>;
 
-/// All but `Spread` belong to a `Grid::Teams`, where every lane of a team reaches them together.
+/// All but `Spread` belong to a `Grid::Teams` or `Grid::Groups`, where every lane of a team reaches them together.
 #[derive(Debug, Clone)]
 pub enum KernelOp {
     Spread(Box<Spread>),

@@ -4,13 +4,13 @@
 use std::collections::BTreeSet;
 
 use super::{Among, Argument, Flow, Grid, Kernel, KernelOp, Step, as_serial};
-use crate::program::{Expr, ExprKind, Stmt, StmtKind, Var, build};
+use crate::program::{Builtin, Expr, ExprKind, Stmt, StmtKind, Var, build};
 
 impl Kernel {
     /// Says which rule the kernel breaks, if any.
     pub fn validate(&self) -> Result<(), String> {
         let free = as_serial(&self.body).free_variables();
-        for var in &free.used {
+        for var in free.used.iter().filter(|var| !self.shared.contains(var)) {
             match self.parameters.iter().find(|parameter| parameter.var == *var).map(|parameter| &parameter.argument) {
                 None => return Err(format!("`{}` is neither declared nor a parameter", var.name)),
                 Some(Argument::Value(_) | Argument::Pointer(_)) if free.written.contains(var) => {
@@ -68,8 +68,8 @@ impl Checker<'_> {
                     (Grid::Items(sizes), Among::Items(axis)) => {
                         axis < sizes.len() && !self.inside.contains(&spread.among)
                     }
-                    (Grid::Teams { .. }, Among::Teams) => self.inside.is_empty(),
-                    (Grid::Teams { .. }, Among::Lanes) => self.is_whole_team(),
+                    (Grid::Teams { .. } | Grid::Groups { .. }, Among::Teams) => self.inside.is_empty(),
+                    (Grid::Teams { .. } | Grid::Groups { .. }, Among::Lanes) => self.is_whole_team(),
                     _ => false,
                 };
                 if !fits {
@@ -112,7 +112,14 @@ impl Checker<'_> {
             }
         });
         self.varying.retain(|var| !assigned.contains(var));
-        self.reads_uniform(stmt)
+        let asks_lane = stmt.any_expression(&mut |expr| matches!(expr.kind, ExprKind::Builtin(Builtin::Lane, _)));
+        let verdict = self.reads_uniform(stmt);
+        // The lanes of a tile work on their own cells, and only their control flow must agree.
+        if matches!(self.kernel.grid, Grid::Groups { .. }) && (asks_lane || verdict.is_err()) {
+            self.varying.extend(stmt.declared_variables().into_iter().chain(stmt.free_variables().written));
+            return Ok(());
+        }
+        verdict
     }
 
     fn uniform(&self, expr: &Expr) -> Result<(), String> {

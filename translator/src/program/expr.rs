@@ -110,6 +110,8 @@ pub enum Builtin {
     SeparatelyMapped,
     /// Kernel only, a `long`: the work-item's number within the whole launch, from zero.
     ItemNumber,
+    /// Kernel only, an `int`: the work-item's number within its work-group, in a `Grid::Groups`.
+    Lane,
 }
 
 impl BinaryOp {

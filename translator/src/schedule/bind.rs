@@ -20,6 +20,7 @@ pub struct Draft {
     pub parameters: Vec<Parameter>,
     pub reductions: Vec<GridReduction>,
     pub copies: Vec<OwnCopy>,
+    pub shared: Vec<Var>,
     item_limit: Option<u32>,
     /// What the host does around the launch.
     pub before: Vec<HostStep>,
@@ -30,7 +31,7 @@ impl Draft {
     pub fn new(source: &[Stmt], grid: Grid, summary: String) -> Draft {
         let mut spans = source.iter().map(|stmt| stmt.span).filter(|span| *span != Span::NONE);
         let span = spans.next().map_or(Span::NONE, |first| first.to(spans.next_back().unwrap_or(first)));
-        let (body, parameters, reductions, copies, before, after) = Default::default();
+        let (body, parameters, reductions, copies, shared, before, after) = Default::default();
         Draft {
             source: source.to_vec(),
             span,
@@ -40,10 +41,16 @@ impl Draft {
             parameters,
             reductions,
             copies,
+            shared,
             item_limit: None,
             before,
             after,
         }
+    }
+
+    /// Another kernel that runs some of the same code.
+    pub fn part(&self) -> Draft {
+        Draft::new(&self.source, Grid::Single, String::new())
     }
 
     /// A kernel that prepares or completes this one's work.
@@ -72,7 +79,7 @@ impl Scheduler<'_> {
         let code = plan::as_serial(&draft.body);
         let mut parameters = Vec::<Parameter>::new();
         for var in code.free_variables().used.into_iter().chain(self.device_code.globals_behind(&code)) {
-            if parameters.iter().all(|parameter| parameter.var != var) {
+            if parameters.iter().all(|parameter| parameter.var != var) && !draft.shared.contains(&var) {
                 let given = draft.parameters.iter().find(|parameter| parameter.var == var).cloned();
                 parameters.push(given.unwrap_or_else(|| Parameter { argument: self.environment.argument(&var), var }));
             }
@@ -85,6 +92,7 @@ impl Scheduler<'_> {
             parameters,
             grid: draft.grid,
             item_limit: draft.item_limit,
+            shared: draft.shared,
             body: draft.body,
             reductions: draft.reductions,
             may_fuse: !self.options.strict_fp,
@@ -101,7 +109,9 @@ impl Scheduler<'_> {
         let free = plan::as_serial(&draft.body).free_variables();
         let mut declarations = Vec::new();
         for var in free.used {
-            let is_given = draft.parameters.iter().any(|parameter| parameter.var == var) || draft.has_copy_of(&var);
+            let is_given = draft.parameters.iter().any(|parameter| parameter.var == var)
+                || draft.has_copy_of(&var)
+                || draft.shared.contains(&var);
             let is_written = free.written.contains(&var);
             if is_given || *self.environment.home(&var) != Home::Host || !is_written && !var.ty.is_array() {
                 continue;

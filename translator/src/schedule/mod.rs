@@ -6,6 +6,7 @@
 //! 2. `environment` gives each variable a home on the host or the device, and `implicit` maps what no clause does.
 //! 3. `split` cuts it into launches, and the host's control flow around them.
 //! 4. `nest` maps each parallel nest, to an ND-range (`items`) or a team per iteration (`teams`, `barriers`).
+//!    `variants` adds a faster kernel for large sizes where one applies: `tiles`, `slices` or `counters`.
 //! 5. `bind` finds each kernel's parameters.
 
 mod barriers;
@@ -13,6 +14,7 @@ mod batching;
 mod bind;
 mod coalescing;
 pub mod codes;
+mod counters;
 mod device_code;
 mod environment;
 mod implicit;
@@ -25,11 +27,16 @@ mod nest;
 mod private;
 mod reduction;
 mod region;
+mod reuse;
 mod sections;
 mod sites;
+mod slices;
 mod space;
 mod split;
+mod sweep;
 mod teams;
+mod tiles;
+mod variants;
 
 use crate::analysis::{self, Facts};
 use crate::diagnostic::Diagnostic;

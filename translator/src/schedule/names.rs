@@ -44,6 +44,20 @@ impl<'u> Names<'u> {
     }
 }
 
+/// `a`, `a and b`, or `a, b and c`, without repeats.
+pub fn listed(names: impl IntoIterator<Item = String>) -> String {
+    let mut distinct = Vec::new();
+    for name in names {
+        if !distinct.contains(&name) {
+            distinct.push(name);
+        }
+    }
+    match distinct.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => distinct.concat(),
+    }
+}
+
 /// The same variable, as a kernel declares it when the first value comes later.
 pub fn assignable(var: &Var) -> Var {
     Var::new(Variable { ty: var.ty.unqualified(), storage: Storage::Automatic, ..Variable::clone(var) })

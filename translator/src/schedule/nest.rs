@@ -6,7 +6,7 @@
 use super::bind::Draft;
 use super::loops::{self, Candidate};
 use super::region::Scheduler;
-use super::{Schedule, jumps};
+use super::{Schedule, jumps, names};
 use crate::analysis::{Counted, LoopFacts, Reduction};
 use crate::plan::{Flow, Grid, HostStep};
 use crate::program::{BinaryOp, ClauseKind, Compute, DirectiveKind, Scalar, Stmt, StmtKind, build};
@@ -20,7 +20,7 @@ impl Scheduler<'_> {
                 tests.push(test.clone());
             }
         }
-        let then = self.launch(stmt, &chain, self.options.schedule == Schedule::Tuned);
+        let then = self.variants(stmt, &chain);
         let Some(condition) = tests.into_iter().reduce(|a, b| build::binary(BinaryOp::And, a, b)) else { return then };
         self.tests_failed = true;
         let otherwise = self.sequence(std::slice::from_ref(stmt));
@@ -77,7 +77,8 @@ impl Scheduler<'_> {
             is_seq: false,
             tests,
         };
-        Some(self.launch(stmt, &[gangs], false))
+        let chain = [gangs];
+        Some(self.launch(stmt, &chain, |this, draft| this.items(draft, &chain)))
     }
 
     /// A loop and the loops inside it that can share its index space. `is_outer` tells the reductions that they may have.
@@ -113,23 +114,40 @@ impl Scheduler<'_> {
             && (!level.is_seq || !level.facts.reductions.is_empty() && only_accumulates())
     }
 
-    fn launch(&mut self, stmt: &Stmt, chain: &[Candidate], may_use_teams: bool) -> Vec<HostStep> {
+    /// The mapping that suits any size.
+    pub fn ordinary(&mut self, stmt: &Stmt, chain: &[Candidate]) -> Vec<HostStep> {
+        self.launch(stmt, chain, |this, draft| {
+            let fits_teams = this.options.schedule == Schedule::Tuned
+                && chain[0].is_simple()
+                && super::last_values::are_only_counters(chain);
+            fits_teams.then(|| this.teams(draft.part(), chain)).flatten().unwrap_or_else(|| this.items(draft, chain))
+        })
+    }
+
+    /// Completes the kernel that `map` makes of the chain with the reductions and final values of its outermost loop.
+    pub fn launch(
+        &mut self,
+        stmt: &Stmt,
+        chain: &[Candidate],
+        map: impl FnOnce(&mut Self, Draft) -> Draft,
+    ) -> Vec<HostStep> {
         let top = &chain[0];
         for reduction in &top.facts.reductions {
-            for var in reduction.target.enclosing_var().into_iter().chain(&reduction.companions) {
-                self.environment.move_to_device(var, &mut self.names);
-            }
+            let variables = reduction.target.enclosing_var().into_iter().chain(&reduction.companions);
+            variables
+                .filter(|var| !var.ty.is_pointer())
+                .for_each(|var| self.environment.move_to_device(var, &mut self.names));
         }
-        let new_draft = || Draft::new(std::slice::from_ref(stmt), Grid::Single, String::new());
-        let fits_teams = may_use_teams && top.is_simple() && super::last_values::are_only_counters(chain);
-        let teams = fits_teams.then(|| self.teams(new_draft(), chain)).flatten();
-        let mut draft = teams.unwrap_or_else(|| self.items(new_draft(), chain));
-        for reduction in top.facts.reductions.iter().filter(|reduction| reduction.companions.is_empty()) {
-            match reduction.target.ty.is_arithmetic() {
-                true => self.reduce_across_grid(&mut draft, reduction),
-                false => self.reduce_array(&mut draft, top, reduction),
-            }
+        let mut draft = map(self, Draft::new(std::slice::from_ref(stmt), Grid::Single, String::new()));
+        let plain = top.facts.reductions.iter().filter(|reduction| reduction.companions.is_empty());
+        let (numbers, arrays): (Vec<_>, Vec<_>) = plain.partition(|reduction| reduction.target.ty.is_arithmetic());
+        if !numbers.is_empty() {
+            let targets = names::listed(numbers.iter().map(|reduction| self.describe(&reduction.target)));
+            let verb = if numbers.len() == 1 { "is" } else { "are" };
+            draft.summary.push_str(&format!("; {targets} {verb} reduced across the grid"));
         }
+        numbers.into_iter().for_each(|reduction| self.reduce_across_grid(&mut draft, reduction));
+        arrays.into_iter().for_each(|reduction| self.reduce_array(&mut draft, top, reduction));
         let mut steps = self.bind(draft);
         let final_values = self.final_values(chain);
         steps.extend(self.sequence(&final_values));

@@ -6,10 +6,9 @@ use super::loops::{self, Candidate};
 use super::region::Scheduler;
 use super::{codes, names, sections, space};
 use crate::analysis::Base;
-use crate::plan::{self, Argument, Flow, Parameter, Step};
+use crate::plan::{self, Flow, Parameter, Step};
 use crate::program::{
-    BinaryOp, Builtin, Directive, Expr, ExprKind, LoopHeader, Scalar, SectionRange, Span, Stmt, StmtKind, Type, Var,
-    build,
+    BinaryOp, Builtin, Directive, Expr, ExprKind, LoopHeader, Scalar, SectionRange, Stmt, StmtKind, Type, Var, build,
 };
 
 /// The largest array that a work-item keeps in its own variables, in bytes.
@@ -199,7 +198,7 @@ impl Scheduler<'_> {
                 build::index(share, build::var(&at)),
                 build::index(original, build::add(offset, build::var(&at))),
             );
-            setup.push(count_up(&at, size, store));
+            setup.push(count_between(&at, build::int(0), size, store));
         }
         // The name is the same, so the user's text still holds.
         plan::replace(&mut draft.body, &mut |expr| {
@@ -219,13 +218,15 @@ impl Scheduler<'_> {
         original
     }
 
-    /// A value of the host's, as a kernel sees it.
+    /// Has the host compute a value once, before the launch, and gives it a name.
     pub fn pass_value(&mut self, draft: &mut Draft, stem: &str, value: Expr) -> Expr {
-        if value.int_value().is_some() {
+        if matches!(value.kind, ExprKind::Int(_))
+            || value.as_var().is_some_and(|var| !self.environment.is_on_device(var))
+        {
             return value;
         }
-        let var = self.names.fresh(stem, value.ty.unqualified());
-        draft.parameters.push(Parameter { var: var.clone(), argument: Argument::Value(value) });
+        let var = self.names.fresh(stem, value.ty.unqualified().constant());
+        draft.before.push(Flow::Plain(build::declare(&var, Some(value))));
         build::var(&var)
     }
 
@@ -289,12 +290,12 @@ fn section_of<'d>(directive: &'d Directive, var: &Var) -> Option<&'d crate::prog
     directive.private().find(|section| section.base.as_var() == Some(var))
 }
 
-/// `for (counter = 0; counter < end; counter++) body`
-fn count_up(counter: &Var, end: Expr, body: Stmt) -> Stmt {
+/// `for (counter = first; counter < end; counter++) body`
+pub fn count_between(counter: &Var, first: Expr, end: Expr, body: Stmt) -> Stmt {
     let header = LoopHeader::For {
-        init: build::declare(counter, Some(build::int(0))),
+        init: build::declare(counter, Some(first)),
         condition: Some(build::binary(BinaryOp::Lt, build::var(counter), end)),
         step: Some(build::increment(build::var(counter))),
     };
-    Stmt { kind: StmtKind::Loop(Box::new(header), Box::new(body)), span: Span::NONE }
+    build::stmt(StmtKind::Loop(Box::new(header), Box::new(body)))
 }

@@ -21,7 +21,6 @@ impl Scheduler<'_> {
         };
         self.located.extend(target.enclosing_var().cloned());
         draft.body.insert(0, Flow::Plain(build::declare(&partial, Some(identity(op, &partial.ty)))));
-        draft.summary.push_str(&format!("; the {} into {} spans the grid", noun(op), self.describe(target)));
         draft.reductions.push(GridReduction { partial, op, target: self.environment.address_of(target) });
     }
 

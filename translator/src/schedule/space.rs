@@ -144,12 +144,18 @@ pub fn at_least_zero(count: Expr) -> Expr {
     }
 }
 
+/// A quotient rounded up, in `long`.
+pub fn divided_up(dividend: Expr, divisor: Expr) -> Expr {
+    let sum = build::add(wide(dividend), build::sub(divisor.clone(), build::int(1)));
+    build::binary(BinaryOp::Div, sum, divisor)
+}
+
 pub fn wide(value: Expr) -> Expr {
     build::convert(value, Scalar::Long)
 }
 
 /// The end of a loop that a spread can run with the user's own counter.
-fn plain_end(counted: &Counted) -> Option<Expr> {
+pub fn plain_end(counted: &Counted) -> Option<Expr> {
     let (counter, compared) = (counted.counter.ty.scalar()?, counted.bound.ty.scalar()?);
     let is_ordered =
         compared.is_signed() || !counter.is_signed() || counted.first.int_value().is_some_and(|first| first >= 0);
@@ -184,7 +190,7 @@ fn integer_bound(counted: &Counted) -> (Expr, i128) {
 }
 
 /// `high - low`, in a signed type that holds it.
-fn difference(high: Expr, low: &Expr) -> Expr {
+pub fn difference(high: Expr, low: &Expr) -> Expr {
     if is_literal(low, 0) { signed(high) } else { build::sub(wide(high), signed(low.clone())) }
 }
 

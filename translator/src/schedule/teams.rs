@@ -67,6 +67,14 @@ impl Scheduler<'_> {
         Some(draft)
     }
 
+    /// Whether the ordinary mapping has teams.
+    pub fn prefers_teams(&mut self, stmt: &Stmt, chain: &[Candidate]) -> bool {
+        let names = self.names.clone();
+        let draft = self.teams(Draft::new(std::slice::from_ref(stmt), Grid::Single, String::new()), chain);
+        self.names = names;
+        draft.is_some()
+    }
+
     /// Whether lanes are better spent on the inner loops than on the chain.
     fn teams_pay(&self, team: &Team, chain: &[Candidate]) -> bool {
         let mut inner = Vec::new();

@@ -272,6 +272,7 @@ impl Printer<'_> {
             (Builtin::Apart, _) => "apart".into(),
             (Builtin::SeparatelyMapped, _) => "separately_mapped".into(),
             (Builtin::ItemNumber, _) => "item_number".into(),
+            (Builtin::Lane, _) => "lane".into(),
         };
         Code::call(name, arguments.iter().map(|argument| self.assigned(argument)))
     }

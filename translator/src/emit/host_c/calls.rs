@@ -140,6 +140,9 @@ fn launch(printer: &Printer, kernel: &Kernel) -> Vec<BString> {
         Grid::Items(axes) => {
             Code::call("ACCPORT_ITEMS", (0..3).map(|axis| axes.get(axis).map_or("1".into(), size))).text
         }
+        Grid::Groups { count, size } => {
+            Code::call("ACCPORT_GROUPS", [printer.assigned(count), size.to_string().into()]).text
+        }
         Grid::Teams { count, width } => Code::call("ACCPORT_TEAMS", [size(count), size(width)]).text,
     };
     let parameters = kernel.parameters.iter().map(|parameter| match &parameter.argument {

@@ -156,6 +156,9 @@ impl Hooks for DeviceHooks<'_> {
                 let current = self.port.routines.device_type.as_str().into();
                 Code::call("acc::on_device", [current, printer.assigned(&asked[0])])
             }
+            ExprKind::Builtin(Builtin::Lane, _) => {
+                Code::new(format!("(int){}.get_local_id(0)", self.item), Precedence::Unary)
+            }
             ExprKind::Builtin(..) => {
                 Code::new(format!("(long){}.get_global_linear_id()", self.item), Precedence::Unary)
             }

@@ -69,6 +69,9 @@ impl Launch<'_> {
         let (grid, dimensions) = match &kernel.grid {
             Grid::Single => (Code::call("acc::items", ["1"]), 1),
             Grid::Items(counts) => (Code::call("acc::items", counts.iter().rev().map(size)), counts.len()),
+            Grid::Groups { count, size } => {
+                (Code::call("acc::groups_of", [size.to_string().into(), host::count(&on_host, count)]), 1)
+            }
             Grid::Teams { count, width } => (Code::call("acc::groups", [count, width].map(size)), 1),
         };
         let is_task = matches!(kernel.grid, Grid::Single) && combinations.is_empty() && !asks_item;
@@ -76,8 +79,13 @@ impl Launch<'_> {
             self.open_lambda(out, cat![region, ".single_task("], &captures.list, "");
         } else {
             let limit = kernel.item_limit.map(|limit| format!(".at_most({limit})")).unwrap_or_default();
-            let call = cat![region, ".parallel_for(", grid.text, limit, ", "];
-            self.open_lambda(out, call, &captures.list, &format!("(sycl::nd_item<{dimensions}> {item})"));
+            let arrays: String = kernel.shared.iter().map(|array| format!(", auto &{}", array.name)).collect();
+            let launcher = match kernel.shared.iter().map(|array| printer.type_name(&array.ty)).collect::<Vec<_>>() {
+                types if types.is_empty() => ".parallel_for(".into(),
+                types => cat![".with_local_memory<", BString::from(bstr::join(", ", types)), ">("],
+            };
+            let call = cat![region, launcher, grid.text, limit, ", "];
+            self.open_lambda(out, call, &captures.list, &format!("(sycl::nd_item<{dimensions}> {item}{arrays})"));
         }
         let mut uses_group = false;
         for_each_op(&kernel.body, &mut |op| uses_group |= !matches!(op, KernelOp::Spread(_)));

@@ -6,7 +6,7 @@ use super::place::Place;
 use super::printer::{Lines, Printer, braced};
 use super::types::repr_of;
 use super::value::{Repr, Value};
-use crate::plan::{Among, Flow, KernelOp, Spread, Step};
+use crate::plan::{Among, Flow, Grid, KernelOp, Spread, Step};
 use crate::program::{BinaryOp, ReductionOp, Scalar, Type};
 
 /// The parameters of an entry point, which declares those that it uses.
@@ -26,6 +26,7 @@ impl Printer<'_> {
                 let value = this.load(&argument);
                 this.store(&copy, value);
             }
+            kernel.shared.iter().for_each(|array| this.share(array));
             this.steps(&kernel.body);
             for (position, reduction) in kernel.reductions.iter().enumerate() {
                 let partial = this.lookup(&reduction.partial);
@@ -88,6 +89,7 @@ impl Printer<'_> {
                 let lines = self.scope(|this| this.statements(&statements.iter().collect::<Vec<_>>()));
                 self.block("if item_index % lanes == 0", lines);
             }
+            KernelOp::Barrier if matches!(self.kernel.grid, Grid::Groups { .. }) => self.line("workgroupBarrier();"),
             KernelOp::Barrier => self.line("team_barrier();"),
             KernelOp::Broadcast(var) => {
                 let place = self.lookup(var);

@@ -116,6 +116,19 @@ impl Printer<'_> {
         unit
     }
 
+    /// Declares an array in local memory.
+    pub fn share(&mut self, array: &Var) {
+        let (root, name, cell) = (Node::of(array), self.names.global(&array.name), array.ty.innermost());
+        let is_atomic = [Need::IntegerAtomics, Need::FloatAtomics].into_iter().any(|need| self.facts.needs(root, need));
+        let atomic = is_atomic.then(|| if cell.is_float() { repr_of(cell).bits() } else { repr_of(cell) });
+        let element = atomic.map_or_else(|| self.type_name(cell), |repr| format!("atomic<{}>", repr.name()));
+        let count = self.size_of(&array.ty) / self.size_of(cell).max(1);
+        self.globals.push(format!("var<workgroup> {name}: array<{element}, {count}>;"));
+        self.roots.insert(root, Root { name, cell: Some(cell.clone()), is_single: false, is_private: false, atomic });
+        let at = At::Cell { root, index: Value::int(0, Repr::I32) };
+        self.body.variables.push((array.clone(), Place { ty: array.ty.clone(), at }));
+    }
+
     /// No function is recursive, so one object at module scope serves all calls.
     pub fn private_root(&mut self, root: Node, name: &str, ty: &Type) -> Place {
         let is_addressed = self.facts.needs(root, Need::Address);

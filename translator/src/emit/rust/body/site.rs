@@ -207,6 +207,10 @@ impl Body<'_, '_> {
                 let sizes = (0..3).map(|axis| axes.get(axis).map_or(Ok(quote!(1)), &mut size));
                 sizes.collect::<Expressed<Vec<_>>>().map(|sizes| quote!(Grid::Items([#(#sizes),*])))?
             }
+            Grid::Groups { count, size } => {
+                let (count, size) = (self.long(count)?, proc_macro2::Literal::u32_unsuffixed(*size));
+                quote!(Grid::Groups { count: #count, size: #size })
+            }
             Grid::Teams { count, width } => {
                 let (count, width) = (size(count)?, size(width)?);
                 quote!(Grid::Teams { count: #count, width: #width })
