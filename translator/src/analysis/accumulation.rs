@@ -50,7 +50,10 @@ impl<'u> Accumulation<'u> {
             let (op, last_wins) = matcher.replaces_when(test, value).filter(|_| is_pure(target))?;
             let rest = assignments.iter().enumerate().filter(|(other, _)| *other != position).map(|(_, pair)| pair);
             let companion = |(place, value): &(&Expr, &Expr)| {
-                place.as_var().filter(|var| var.ty.scalar().is_some() && matcher.is_absent(value)).cloned()
+                place
+                    .as_var()
+                    .filter(|var| var.ty.scalar().is_some() && matcher.is_absent(value) && matcher.is_repeatable(value))
+                    .cloned()
             };
             let companions: Vec<Var> = rest.map(companion).collect::<Option<_>>()?;
             let is_exact = test.operands()[0].ty == target.ty || !target.ty.is_float();
@@ -86,7 +89,7 @@ impl Matcher<'_> {
             ExprKind::Binary(op, left, right) if op.is_logical() => {
                 let (inner, other) = if self.is_absent(right) { (left, right) } else { (right, left) };
                 // Once the result is settled, C skips what follows the target.
-                let is_safe = self.is_absent(other) && !other.any(&mut |part| part.written_place().is_some());
+                let is_safe = self.is_absent(other) && self.is_repeatable(other);
                 self.continues(inner.unconverted(), reduction_of(*op)?).filter(|_| is_safe)
             }
             ExprKind::Binary(op, left, right) if self.is_absent(right) => self.continues(left, reduction_of(*op)?),
@@ -150,13 +153,13 @@ impl Matcher<'_> {
         let (op, candidate, old) =
             if self.is_target(right) { (*op, left, right) } else { (mirrored(*op), right, left) };
         let is_same = implied(candidate) == implied(value) && self.is_absent(value);
-        let is_repeatable = !value.any(&mut |part| part.written_place().is_some());
+
         let op_and_tie = match op {
             BinaryOp::Gt | BinaryOp::Ge => (ReductionOp::Max, op == BinaryOp::Ge),
             BinaryOp::Lt | BinaryOp::Le => (ReductionOp::Min, op == BinaryOp::Le),
             _ => return None,
         };
-        (self.is_target(old) && is_same && is_repeatable && self.orders(candidate)).then_some(op_and_tie)
+        (self.is_target(old) && is_same && self.is_repeatable(value) && self.orders(candidate)).then_some(op_and_tie)
     }
 
     /// Whether storing this value in the target keeps the order in which they are compared.
@@ -187,6 +190,21 @@ impl Matcher<'_> {
             }
             _ => expr,
         }
+    }
+
+    /// Whether it makes no difference how often the expression is evaluated.
+    fn is_repeatable(&self, expr: &Expr) -> bool {
+        let is_writable =
+            |argument: &Expr| argument.ty.element().is_some_and(|element| !element.innermost().qualifiers.is_const);
+        let only_reads = |function| {
+            let uses = self.calls.summary(function);
+            !uses.is_opaque && !uses.stores_through_pointer && uses.assigned.is_empty()
+        };
+        !expr.any(&mut |part| match &part.kind {
+            ExprKind::Call(callee, _) => !self.calls.resolve(callee).is_some_and(only_reads),
+            ExprKind::Builtin(_, arguments) => arguments.iter().any(is_writable),
+            _ => part.written_place().is_some(),
+        })
     }
 
     fn is_target(&self, expr: &Expr) -> bool {

@@ -20,6 +20,7 @@ pub struct Uses {
     /// Reached by `&`, or by an `atomic` construct.
     pub addressed: BTreeSet<Var>,
     pub declared: BTreeSet<Var>,
+    pub stores_through_pointer: bool,
     /// It calls a function that the unit does not define.
     pub is_opaque: bool,
 }
@@ -77,7 +78,11 @@ impl<'u> Calls<'u> {
                 Some(function) => callees.extend([function]),
                 None => uses.is_opaque = true,
             },
-            _ => uses.assigned.extend(expr.written_place().and_then(Expr::enclosing_var).cloned()),
+            _ => match expr.written_place().map(Expr::enclosing_var) {
+                Some(Some(var)) => uses.assigned.extend([var.clone()]),
+                Some(None) => uses.stores_through_pointer = true,
+                None => {}
+            },
         });
         (uses, callees)
     }
@@ -96,6 +101,7 @@ impl Uses {
         self.mentioned.extend(globals(&other.mentioned));
         self.assigned.extend(globals(&other.assigned));
         self.addressed.extend(globals(&other.addressed));
+        self.stores_through_pointer |= other.stores_through_pointer;
         self.is_opaque |= other.is_opaque;
     }
 }

@@ -92,6 +92,9 @@ pub fn header<'u>(header: &'u LoopHeader, whole: &Uses, in_body: &Uses) -> Resul
         _ => return Err(Uncounted::Bound(bounds[0])),
     };
     let first = start(init, counter);
+    if let Some(first) = first.filter(|first| in_body.changes(first)) {
+        return Err(Uncounted::Changes(first));
+    }
     let counted = Counted {
         counter: counter.clone(),
         first: first.cloned().unwrap_or_else(|| build::var(counter)),

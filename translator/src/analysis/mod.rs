@@ -132,6 +132,7 @@ pub struct LoopFacts {
     pub flags: Vec<(Var, Expr)>,
     /// Variables that each iteration advances exactly once, by a fixed amount; for a pointer, in elements.
     pub inductions: Vec<(Var, Expr)>,
+    /// A sequential loop has those of its own clauses and, if it is asserted to be parallel, the scalars that lack one.
     pub reductions: Vec<Reduction>,
     /// Updates, as whole `x op= e` or `x++` statements, that iterations may aim at one place and that must be atomic.
     pub atomic_updates: Vec<Span>,

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::algebra::{Atom, Meaning, Root};
 use super::liveness::{Fate, fate_after, fate_within, names, path_to};
 use super::trace::{Touch, Trace};
-use super::{Base, Extent, Facts, LoopFacts, RegionFacts, extent, loops};
+use super::{Access, Base, Extent, Facts, LoopFacts, RegionFacts, extent, loops};
 use crate::program::{
     Compute, DataClause, Directive, DirectiveKind, Expr, ExprKind, Function, Section, Span, Stmt, StmtKind, Var,
 };
@@ -87,10 +87,10 @@ impl<'f> RegionFacts<'f> {
     pub fn reads_incoming(&self, var: &Var, stmt: &Stmt) -> bool {
         // The construct's own clauses are not part of what it runs.
         let stmt = if stmt.span == self.construct.span { stmt.children().pop().unwrap_or(stmt) } else { stmt };
-        let is_pointed_to = self.trace.targets.values().any(|roots| roots.contains(&Root::Variable(var.clone())));
-        let reads_through = |access: &super::Access| !access.is_write && access.base == Base::Variable(var.clone());
+        if var.ty.is_aggregate() || self.uses.addressed.contains(var) {
+            return self.reads_incoming_object(var, stmt);
+        }
         fate_within(&self.facts.calls, var, stmt) == Fate::Read
-            || is_pointed_to && self.effects(stmt).accesses.iter().any(reads_through)
     }
 
     /// What the construct accesses through `pointer`, the expression of a [`Base::Pointee`].
@@ -150,6 +150,29 @@ impl<'f> RegionFacts<'f> {
         is_lost
             || !self.trace.is_scratch(&root, Some(nest))
             || is_copied_out && self.is_read_by_host(var, &only_scratches)
+    }
+
+    /// [`Self::reads_incoming`] for a variable in memory, whose reads count unless a loop's iteration wrote first.
+    fn reads_incoming_object(&self, var: &Var, stmt: &Stmt) -> bool {
+        let is_escaped = self.trace.escaped.contains(&Root::Variable(var.clone()));
+        let sees_old_value = |access: &Access| match &access.base {
+            _ if access.is_write => false,
+            Base::Variable(read) => read == var && !self.is_filled_first(var, stmt, access.place.span),
+            base => is_escaped && *base == Base::Unknown,
+        };
+        let is_named = !var.ty.is_aggregate() && fate_within(&self.facts.calls, var, stmt) == Fate::Read;
+        is_named && !self.is_filled_first(var, stmt, stmt.span)
+            || self.effects(stmt).accesses.iter().any(sees_old_value)
+    }
+
+    /// Whether this place lies in a loop, whose body is in the statement, that writes what it reads of the variable.
+    fn is_filled_first(&self, var: &Var, stmt: &Stmt, place: Span) -> bool {
+        self.trace.nests.iter().enumerate().any(|(id, nest)| {
+            let body = nest.body.span;
+            body.contains(place)
+                && stmt.any(&mut |inner| inner.span == body)
+                && self.trace.covers_all(id, &Root::Variable(var.clone())).is_some_and(|pins| pins.is_empty())
+        })
     }
 
     /// The compute constructs that `ignores` accepts are known not to read the variable.

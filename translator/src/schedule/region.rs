@@ -174,8 +174,8 @@ fn find_results(facts: &RegionFacts, stmt: &Stmt, private: &mut BTreeSet<Var>, r
         }
         StmtKind::Construct(_, inner) if matches!(inner.kind, StmtKind::Loop(..)) => {
             let facts = facts.of_loop(inner.span);
-            let is_parallel = matches!(facts.order, Order::Parallel { .. });
-            for reduction in facts.reductions.iter().filter(|reduction| is_parallel || reduction.is_declared) {
+            let is_asked = !matches!(facts.order, Order::Permitted { .. });
+            for reduction in facts.reductions.iter().filter(|reduction| is_asked || reduction.is_declared) {
                 let variables = reduction.target.as_var().into_iter().chain(&reduction.companions);
                 results.extend(variables.filter(|var| !private.contains(var)).cloned());
             }

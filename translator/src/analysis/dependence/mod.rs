@@ -7,6 +7,8 @@ mod equality;
 mod proviso;
 mod witness;
 
+use std::collections::BTreeSet;
+
 pub use witness::Witness;
 
 use super::algebra::{Address, Atom, Formula, Meaning, Pins, Poly, Root, Solver};
@@ -61,6 +63,23 @@ impl Pair<'_> {
     pub fn is_indirect(&self) -> bool {
         let atoms = &self.trace.atoms;
         atoms.support(self.subscript_atoms()).into_iter().any(|atom| self.is_hidden(atom))
+    }
+
+    /// Whether every iteration starts from the same addresses, so that only guards could keep them apart.
+    pub fn ignores_counter(&self) -> bool {
+        let (trace, mut pending) = (self.trace, self.subscript_atoms());
+        let mut seen = BTreeSet::new();
+        while let Some(atom) = pending.pop() {
+            match trace.atoms[atom].meaning {
+                _ if !seen.insert(atom) || !trace.atoms.varies(atom, self.nest) => {}
+                Meaning::Counter(nest) if nest != self.nest => {
+                    pending.extend(trace.counter(nest).iter().flat_map(|c| c.first.atoms()))
+                }
+                Meaning::Counter(_) | Meaning::Unknown(_) => return false,
+                ref meaning => pending.extend(meaning.operands()),
+            }
+        }
+        true
     }
 
     fn is_hidden(&self, atom: Atom) -> bool {

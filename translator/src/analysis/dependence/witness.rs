@@ -28,8 +28,7 @@ impl Pair<'_> {
         };
         let (of_a, of_b) = (hidden(self.a), hidden(self.b));
         // Two guards on data may keep the accesses apart, as a mask does, but not those of a place that they all update.
-        let is_shared_update =
-            self.a.is_write != self.b.is_write && !atoms.support(self.subscript_atoms()).contains(&self.counter.atom);
+        let is_shared_update = self.a.is_write != self.b.is_write && self.ignores_counter();
         let may_be_masked = !of_a.is_empty() && !of_b.is_empty() && !is_shared_update;
         if self.is_indirect() || may_be_masked || of_a.iter().chain(&of_b).any(|&atom| !atoms[atom].is_data) {
             return None;

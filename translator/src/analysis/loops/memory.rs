@@ -79,7 +79,7 @@ impl<'a, 'u> Judge<'a, 'u> {
         if self.is_asserted() {
             conflicts.retain(|conflict| {
                 let is_proven = conflict.witness.is_some();
-                let is_scatter = conflict.is_indirect && self.verdict.request == Request::Asserted;
+                let is_scatter = conflict.is_scatter && self.verdict.request == Request::Asserted;
                 let is_update = |at: usize| self.touch(at).accumulation.as_ref().is_some_and(|sum| sum.is_update());
                 let commutes = self.common_op(&conflict.touches).is_some();
                 if commutes && (is_proven || is_scatter) && conflict.touches.into_iter().all(is_update) {

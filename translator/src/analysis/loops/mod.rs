@@ -127,22 +127,23 @@ pub fn judge<'u>(region: &RegionFacts<'u>, id: usize) -> Verdict<'u> {
     };
     let in_order = as_written(nest, counter.ok());
     let mut verdict = Verdict { facts: in_order.clone(), request, obstacles: vec![], repairs: vec![], pins: vec![] };
-    let obstacle = match (counter, nest.exit) {
+    let counter = match counter {
         _ if request == Request::Serial => return verdict,
-        (Err(reason), _) => Obstacle::Uncounted(reason),
-        (_, Some(exit)) => Obstacle::Exit(exit),
-        (Ok(counter), None) => {
-            let judge = Judge { region, trace, id, nest, counter, verdict, assumed: Formula::TRUE, provided: vec![] };
-            let verdict = judge.run();
-            let is_stopped = !verdict.obstacles.is_empty();
-            return if is_stopped {
-                Verdict { facts: in_order, repairs: vec![], pins: vec![], ..verdict }
-            } else {
-                verdict
-            };
-        }
+        Ok(counter) => counter,
+        Err(reason) => return Verdict { obstacles: vec![Obstacle::Uncounted(reason)], ..verdict },
     };
-    verdict.obstacles.push(obstacle);
+    verdict = Judge { region, trace, id, nest, counter, verdict, assumed: Formula::TRUE, provided: vec![] }.run();
+    if !verdict.obstacles.is_empty() {
+        // A scalar that lacks its reduction clause is still meant as a result.
+        let is_result = |reduction: &Reduction| request.is_asserted() && reduction.target.as_var().is_some();
+        let inferred = verdict.facts.reductions.into_iter().filter(|found| !found.is_declared && is_result(found));
+        let reductions = in_order.reductions.iter().cloned().chain(inferred).collect();
+        verdict
+            .repairs
+            .retain(|repair| matches!(repair.lack, Lack::Reduction) && trace.touches[repair.touch].is_register);
+        verdict.facts = LoopFacts { reductions, ..in_order };
+        verdict.pins.clear();
+    }
     verdict
 }
 
@@ -165,11 +166,12 @@ impl<'a, 'u> Judge<'a, 'u> {
     fn run(mut self) -> Verdict<'u> {
         let is_inside = |scope: Option<usize>| scope.is_some_and(|scope| self.nest.nests.contains(&scope));
         let call = self.trace.opaque_calls.iter().find(|(scope, _)| is_inside(*scope));
-        self.verdict.obstacles.extend(call.filter(|_| !self.is_asserted()).map(|(_, call)| Obstacle::Call(call)));
-        let is_followed = self.verdict.obstacles.is_empty();
+        let call = call.filter(|_| !self.is_asserted()).map(|(_, call)| Obstacle::Call(call));
         self.settle_scalars();
-        if is_followed && !self.is_settled() {
-            self.settle_memory();
+        match self.nest.exit.map(Obstacle::Exit).or(call) {
+            Some(obstacle) => self.verdict.obstacles = vec![obstacle],
+            None if !self.is_settled() => self.settle_memory(),
+            None => {}
         }
         let counter = &self.counter.header.counted.counter;
         if !self.nest.uses.declared.contains(counter) && self.region.is_live_after(counter, self.nest.stmt.span) {

@@ -15,7 +15,8 @@ pub(super) struct Conflict {
     pub touches: [usize; 2],
     pub witness: Option<Witness>,
     pub doubt: Doubt,
-    pub is_indirect: bool,
+    /// Nothing in the subscripts suggests that iterations keep to their own elements.
+    pub is_scatter: bool,
 }
 
 impl<'a, 'u> Judge<'a, 'u> {
@@ -39,7 +40,7 @@ impl<'a, 'u> Judge<'a, 'u> {
                 let touches =
                     pairs.find(|&[a, b]| self.may_alias(self.touch(a), self.touch(b)) && !self.are_atomic(a, b));
                 if let Some(touches) = touches.filter(|&[a, b]| !self.test_apart(self.touch(a), self.touch(b))) {
-                    conflicts.push(Conflict { touches, witness: None, doubt: Doubt::Alias, is_indirect: false });
+                    conflicts.push(Conflict { touches, witness: None, doubt: Doubt::Alias, is_scatter: false });
                 }
             }
         }
@@ -106,7 +107,7 @@ impl<'a, 'u> Judge<'a, 'u> {
                     touches: [a, b],
                     witness: None,
                     doubt: Doubt::TooMany,
-                    is_indirect: false,
+                    is_scatter: false,
                 });
             };
             *effort = left;
@@ -127,7 +128,8 @@ impl<'a, 'u> Judge<'a, 'u> {
             let is_enough = !self.verdict.request.wants_parallel()
                 || witness.is_some() && !pair.b.is_write && self.common_op(&[a, b]).is_none();
             let doubt = if is_indirect { Doubt::Indirect } else { Doubt::Subscripts };
-            conflicts.push(Conflict { touches: [a, b], witness, doubt, is_indirect });
+            let is_scatter = is_indirect || pair.ignores_counter();
+            conflicts.push(Conflict { touches: [a, b], witness, doubt, is_scatter });
             if is_enough {
                 return;
             }

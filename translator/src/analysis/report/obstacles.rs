@@ -12,7 +12,7 @@ use crate::analysis::loops::{Doubt, Obstacle};
 use crate::analysis::trace::Touch;
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::emit::c::describe;
-use crate::program::{Expr, ExprKind, Span, Stmt, StmtKind, build};
+use crate::program::{ClauseKind, Expr, ExprKind, Span, Stmt, StmtKind, build};
 
 /// What an obstacle comes down to.
 #[derive(PartialEq, Eq, Hash)]
@@ -29,8 +29,14 @@ impl Reporter<'_> {
         for (id, verdict) in self.region.verdicts.iter().enumerate().filter(|(_, v)| v.request.wants_parallel()) {
             let outermost = self.trace.enclosing(Some(id)).last().unwrap_or(id);
             let is_all_serial = !self.trace.nests[outermost].nests.clone().any(|other| self.is_parallel(other));
-            let severity =
-                if verdict.request.is_asserted() || is_all_serial { Severity::Warning } else { Severity::Remark };
+            let is_left_open = self.trace.nests[id]
+                .directive
+                .is_some_and(|(directive, _)| directive.has(|kind| matches!(kind, ClauseKind::Auto)));
+            let severity = if verdict.request.is_asserted() || is_all_serial && !is_left_open {
+                Severity::Warning
+            } else {
+                Severity::Remark
+            };
             for obstacle in &verdict.obstacles {
                 let known = |outer| reported.get(&(outer, self.cause(id, obstacle))).copied();
                 match self.trace.enclosing(Some(id)).find_map(known).filter(|&at| reports[at].severity >= severity) {

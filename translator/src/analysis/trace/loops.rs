@@ -22,16 +22,17 @@ impl<'u> Tracer<'_, 'u> {
     }
 
     pub(super) fn repeat(&mut self, stmt: &'u Stmt, header: &'u LoopHeader, body: &'u Stmt) {
+        let first_touch = self.trace.touches.len();
         if let LoopHeader::For { init, .. } = header {
             self.stmt(init);
         }
-        let (id, parent, first_touch) = (self.trace.nests.len(), self.scope, self.trace.touches.len());
+        let (id, parent) = (self.trace.nests.len(), self.scope);
         let (uses, in_body) = (self.calls.uses(stmt), self.calls.uses(body));
         let is_entered = self.is_entered_by_goto(stmt);
-        let counter = match counted::header(header, &uses, &in_body) {
-            Ok(_) if is_entered => Err(Uncounted::NoCounter),
-            Ok(header) if self.doubts.uncounted.contains(&id) => Err(Uncounted::Changes(header.bounds[0])),
-            parts => parts.map(|header| self.count(header, id)),
+        let counter = match self.doubts.uncounted.get(&id) {
+            _ if is_entered => Err(Uncounted::NoCounter),
+            Some(place) => Err(Uncounted::Changes(place)),
+            None => counted::header(header, &uses, &in_body).map(|header| self.count(header, id, first_touch)),
         };
         let counter_var = counter.as_ref().ok().map(|(counter, _)| counter.header.counted.counter.clone());
         let mut inductions = if counter.is_ok() { counted::inductions(header, body, &uses) } else { vec![] };
@@ -136,8 +137,7 @@ impl<'u> Tracer<'_, 'u> {
     }
 
     /// The counter in a typical iteration, and the condition for that iteration to happen.
-    fn count(&mut self, header: Header<'u>, id: usize) -> (Counter<'u>, Formula) {
-        let start = self.trace.touches.len();
+    fn count(&mut self, header: Header<'u>, id: usize, start: usize) -> (Counter<'u>, Formula) {
         let first = self.value_of(&header.counted.counter);
         let first = self.as_number(first);
         let mut bound = self.bound(header.bounds[0]);
@@ -163,7 +163,10 @@ impl<'u> Tracer<'_, 'u> {
             Formula::at_most(0, &iteration),
             Formula::at_most(i128::from(!header.counted.is_inclusive), (&bound - &value) * direction),
         ]);
-        (Counter { header, atom, value, iteration, first, bound, bound_reads: start..self.trace.touches.len() }, range)
+        (
+            Counter { header, atom, value, iteration, first, bound, header_touches: start..self.trace.touches.len() },
+            range,
+        )
     }
 
     fn bound(&mut self, bound: &'u Expr) -> Poly {

@@ -80,7 +80,7 @@ pub struct Nest<'u> {
     pub exit: Option<&'u Stmt>,
     /// Whether each `break` and `return` in it depends on data.
     pub exits_on_data: bool,
-    /// Those of the bound come first.
+    /// Those of the header come first.
     pub touches: Range<usize>,
     /// Itself and the loops inside.
     pub nests: Range<usize>,
@@ -97,8 +97,7 @@ pub struct Counter<'u> {
     pub iteration: Poly,
     pub first: Poly,
     pub bound: Poly,
-    /// The touches of the bound and the step.
-    bound_reads: Range<usize>,
+    header_touches: Range<usize>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -117,16 +116,16 @@ struct State {
 
 /// What earlier runs found to be false.
 #[derive(Clone, Default, PartialEq)]
-struct Doubts {
+struct Doubts<'u> {
     /// Reads, by place and scope, of memory that the region writes, each with the innermost loop around both.
     unstable: BTreeMap<(Span, Scope), Scope>,
-    /// Loops that write what their bound reads.
-    uncounted: BTreeSet<usize>,
+    /// Loops that write a place that their header reads.
+    uncounted: BTreeMap<usize, &'u Expr>,
 }
 
 struct Tracer<'a, 'u> {
     calls: &'a Calls<'u>,
-    doubts: &'a Doubts,
+    doubts: &'a Doubts<'u>,
     /// Pointers that the host cannot read through.
     device_pointers: &'a BTreeSet<Var>,
     trace: Trace<'u>,
@@ -214,7 +213,7 @@ impl<'u> Trace<'u> {
         &self.touches[self.nests[nest].touches.clone()]
     }
 
-    fn doubts(&self, mut doubts: Doubts, aliases: &Aliases) -> Doubts {
+    fn doubts(&self, mut doubts: Doubts<'u>, aliases: &Aliases) -> Doubts<'u> {
         let in_memory = |touch: &&Touch| !touch.is_register;
         let mut writes: BTreeMap<&Root, Vec<&Touch>> = BTreeMap::new();
         for write in self.touches.iter().filter(in_memory).filter(|touch| touch.is_write) {
@@ -232,7 +231,7 @@ impl<'u> Trace<'u> {
             }
         }
         for (id, counter) in (0..self.nests.len()).filter_map(|id| Some((id, self.counter(id)?))) {
-            let is_overwritten = |read: &Touch| {
+            let is_overwritten = |read: &&Touch| {
                 let mut rivals =
                     self.touches_in(id).iter().filter(|t| t.is_write && t.address.root == read.address.root);
                 rivals.any(|write| {
@@ -240,9 +239,8 @@ impl<'u> Trace<'u> {
                         && !Solver::new(&self.atoms).refutes(&read.overlaps(write).and(write.premise()))
                 })
             };
-            if self.touches[counter.bound_reads.clone()].iter().filter(in_memory).any(is_overwritten) {
-                doubts.uncounted.insert(id);
-            }
+            let read = self.touches[counter.header_touches.clone()].iter().filter(in_memory).find(is_overwritten);
+            doubts.uncounted.extend(read.map(|read| (id, read.place)));
         }
         doubts
     }

@@ -115,3 +115,28 @@ void found(int n, int m, int lda, unsigned u, double *a, int *at, int *restrict 
             elsewhere(0);
     }
 }
+
+int ragged(int n, const int *start, double *restrict value, double *restrict column, int *restrict first)
+{
+    int total = 0;
+#pragma acc parallel loop
+    for (int i = 0; i < n; i++) //~ parallel
+        for (int k = start[i]; k < start[i + 1]; k++) //~ permitted
+            value[k] *= 2;
+#pragma acc parallel loop
+    for (int i = 0; i < n; i++) //~ parallel atomic(column[k] += i;) !missing-atomic
+        for (int k = 0; k < start[i]; k++)
+            column[k] += i;
+#pragma acc parallel loop
+    for (int i = 1; i < n; i++) { //~ sequential reduction(+:total) !loop-dependence !missing-reduction
+        value[i] = value[i - 1];
+        total += i;
+    }
+#pragma acc parallel loop auto
+    for (int i = 1; i < n; i++) //~ sequential ?loop-dependence
+        value[i] = value[i - 1];
+#pragma acc kernels
+    for (int i = first[0]; i < n; i++) //~ uncounted !uncountable-loop
+        first[i] = 1;
+    return total;
+}
