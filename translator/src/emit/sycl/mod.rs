@@ -7,6 +7,7 @@ mod counters;
 mod device;
 mod host;
 mod kernel;
+mod leftovers;
 mod math;
 mod repair;
 mod routines;
@@ -37,6 +38,7 @@ pub fn port(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic>) -> Vec<
     let routines = Routines::new(unit, plan, &mut names);
     let port = Port { unit, routines, names, renamed, step: text.indent_unit().to_string() };
     port.routines.respell(&port, plan, &mut text);
+    leftovers::remove(&port, plan, &mut text);
     sites::edit(&port, plan, &mut text);
     port.routines.add_copies(&port, plan, &mut text);
     let fusing = if plan.kernels().all(|kernel| kernel.may_fuse) { "" } else { "#pragma STDC FP_CONTRACT OFF\n" };
