@@ -53,8 +53,7 @@ impl SyclCompiler {
             // OpenMP is a package of its own.
             command.arg("-idirafter").arg(prefix.join("include"));
         }
-        // Only in GNU mode does <complex.h> declare what it does in C.
-        command.arg("-std=gnu++17").args(&self.extra_flags);
+        command.arg("-std=c++17").args(&self.extra_flags);
         command
     }
 

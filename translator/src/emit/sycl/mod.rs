@@ -33,6 +33,9 @@ pub fn port(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic>) -> Vec<
         return text.finish();
     }
     diagnostics.extend(device::unsupported(unit, plan));
+    let fusing = if plan.kernels().all(|kernel| kernel.may_fuse) { "" } else { "#pragma STDC FP_CONTRACT OFF\n" };
+    let gap = if unit.text.files()[0].bytes.contains_str("#include") { "" } else { "\n" };
+    text.prepend(format!("#include \"accport.hpp\"\n{fusing}{gap}"));
     let mut names = Namer::new(unit);
     let renamed = repair::apply(unit, &mut text, &mut names);
     let routines = Routines::new(unit, plan, &mut names);
@@ -41,9 +44,6 @@ pub fn port(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic>) -> Vec<
     leftovers::remove(&port, plan, &mut text);
     sites::edit(&port, plan, &mut text);
     port.routines.add_copies(&port, plan, &mut text);
-    let fusing = if plan.kernels().all(|kernel| kernel.may_fuse) { "" } else { "#pragma STDC FP_CONTRACT OFF\n" };
-    let gap = if unit.text.files()[0].bytes.contains_str("#include") { "" } else { "\n" };
-    text.prepend(format!("#include \"accport.hpp\"\n{fusing}{gap}"));
     text.finish()
 }
 

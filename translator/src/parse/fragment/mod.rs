@@ -115,6 +115,8 @@ impl Fragment {
 
         let mut text = self.opening();
         text.lines(&interface.comment());
+        // At the top of the file it is a heading, and a port's `#include` goes under it.
+        text.blank_line_if(self.headers.is_empty() && self.start == self.file.text_start());
         text.signature(&signature);
         text.lines("{");
         text.indented_lines(&interface.prologue);

@@ -94,8 +94,7 @@ impl Repair<'_, '_> {
                 function.parameters.iter().filter_map(|parameter| Some((parameter, function.body.as_ref()?)))
             })
             .collect();
-        // Each wrap goes outside the one before, so the last parameter comes first.
-        for parameter in unit.syntax.array_parameters.iter().rev() {
+        for parameter in &unit.syntax.array_parameters {
             let (var, passed) = (&parameter.var, passed_type(&parameter.var.ty));
             let own_name = self.names.spell(&var.name).to_owned();
             let name = match bodies.get(var) {
@@ -109,7 +108,11 @@ impl Repair<'_, '_> {
                         name,
                         ";"
                     ];
-                    self.lines_before(body.span.start + 1, line);
+                    self.rewriter.wrap(
+                        Span::of_token(body.span.start),
+                        "",
+                        cat!["\n", self.rewriter.indent_unit(), line],
+                    );
                     name
                 }
                 _ => own_name,
@@ -192,7 +195,7 @@ impl Repair<'_, '_> {
                 }
             });
         } else if function.name != "main" && !is_void && self.may_finish(body) {
-            let margin = body.as_slice().first().map_or("    ".into(), |first| self.rewriter.indentation(first.span));
+            let margin = self.rewriter.indent_unit();
             self.lines_before(body.span.end - 1, format!("{margin}return {{}};"));
         }
     }

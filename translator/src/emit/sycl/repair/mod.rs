@@ -4,6 +4,7 @@
 //! compound literals, `_Generic`. Edits go from the smallest to the largest, since a larger one reuses the edited text
 //! inside it. Those in headers keep them valid C, for the files that are not ported.
 
+mod complex;
 mod conversions;
 mod functions;
 mod initializers;
@@ -24,12 +25,14 @@ use crate::emit::c::{Dialect, Namer, Printer, cat};
 use crate::emit::rewrite::Rewriter;
 use crate::program::{ArrayParameter, DirectiveKind, Expr, ExprKind, Span, Stmt, StmtKind, Type, Unit};
 
-/// Returns the new names, for whoever prints more code.
+/// Returns the new names, for whoever prints more code. It adds to the lines that are prepended so far.
 pub fn apply(unit: &Unit, rewriter: &mut Rewriter, namer: &mut Namer) -> Names {
     let names = Names::new(unit, namer);
     let mut repair =
         Repair { unit, rewriter, names, namer, is_in_kernel: false, cast: HashSet::new(), preambles: Vec::new() };
     repair.words();
+    let stand_ins = repair.complex_header();
+    repair.rewriter.prepend(stand_ins);
     repair.measures();
     unit.globals.iter().for_each(|global| repair.statement(global, None));
     for function in &unit.functions {
@@ -51,7 +54,7 @@ pub fn is_needed(unit: &Unit) -> bool {
     let mut parameters =
         unit.syntax.array_parameters.iter().filter(changes_type).map(|parameter| parameter.declaration.start);
     let mut respelt = (0..unit.text.token_count()).filter(|&token| {
-        words::new_spelling(unit, &names, token).is_some_and(|new| new != "__restrict" && !new.is_empty())
+        words::new_spelling(unit, &names, token).is_some_and(|new| !new.starts_with("__") && !new.is_empty())
     });
     parameters.any(|token| is_in_header(unit, token)) || respelt.any(|token| is_in_header(unit, token))
 }

@@ -2,7 +2,6 @@
 
 use super::{Names, Repair};
 use crate::preprocess::TokenKind;
-use crate::preprocess::lex::lexemes;
 use crate::program::{Span, Unit};
 use crate::source::Location;
 
@@ -19,29 +18,8 @@ impl Repair<'_, '_> {
                 self.rewriter.respell(token, [unit.text.token(token), b" "].concat());
             }
         }
-        self.complex_macro();
         for &name in &unit.syntax.implicit_ints {
             self.before(Span::of_token(name), "int ");
-        }
-    }
-
-    /// In C++, <complex.h> leaves `complex` to the class template.
-    fn complex_macro(&mut self) {
-        let unit = self.unit;
-        let is_use = |token| {
-            word(unit, token) == b"_Complex" && !unit.text.is_system(token) && spelling(unit, token).file.is_system
-        };
-        if !(0..unit.text.token_count()).any(is_use) {
-            return;
-        }
-        for file in unit.text.files().iter().filter(|file| !file.is_system) {
-            let lexemes: Vec<_> = lexemes(&file.bytes).collect();
-            for pair in lexemes.windows(2).filter(|pair| *pair[0].text == *b"complex") {
-                if !matches!(&*pair[1].text, b"." | b"<" | b">") {
-                    self.rewriter
-                        .respell_text(Location { file: file.clone(), range: pair[0].range.clone() }, "_Complex");
-                }
-            }
         }
     }
 
@@ -58,6 +36,7 @@ pub fn new_spelling<'n>(unit: &Unit, names: &'n Names, token: u32) -> Option<&'n
     let new = match word(unit, token) {
         _ if unit.text.is_system(token) || unit.text.kind(token) != TokenKind::Identifier => return None,
         b"restrict" => "__restrict",
+        b"typeof" | b"typeof_unqual" => "__typeof__",
         b"_Bool" => "bool",
         b"register" => "",
         b"auto" if !is_in_directive(unit, token) => "",

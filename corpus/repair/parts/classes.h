@@ -1,0 +1,3 @@
+struct problem { char class; };
+
+int size_of(const struct problem *this);
