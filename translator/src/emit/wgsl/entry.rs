@@ -117,7 +117,8 @@ impl Printer<'_> {
     }
 
     /// The loop counts in an unsigned integer, which has room for the stride past a signed bound.
-    fn spread(&mut self, Spread { counter, first, end, among, body, .. }: &Spread) {
+    fn spread(&mut self, spread: &Spread) {
+        let Spread { counter, first, end, among, body, .. } = spread;
         let (repr, name) = (repr_of(&counter.ty), &counter.name);
         let (first, end) = (self.value(first), self.value(end));
         let end = if end.repr.is_float() {
@@ -125,7 +126,8 @@ impl Printer<'_> {
         } else {
             end
         };
-        let [start, stride] = position(*among).map(|part| part.cast(repr.bits()));
+        let [start, stride] = position(*among);
+        let [start, stride] = [self.aligned_start(spread).unwrap_or(start), stride].map(|part| part.cast(repr.bits()));
         let next = Value::new(self.names.local(&format!("next_{name}")), repr.bits());
         let is_direct = end.repr == repr && repr != repr.bits() && first.as_int().is_some_and(|first| first >= 0);
         let (start, limit, step, value) = if is_direct {

@@ -5,6 +5,7 @@
 //! what it needs, and printing starts again until nothing new is learnt. No second traversal has to agree with this one.
 
 mod aggregate;
+mod alignment;
 mod arithmetic;
 mod atomic;
 mod bytes;

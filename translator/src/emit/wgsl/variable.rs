@@ -27,9 +27,13 @@ pub struct Root {
 }
 
 impl Printer<'_> {
-    pub fn lookup(&mut self, var: &Var) -> Place {
+    pub fn find(&self, var: &Var) -> Option<&Place> {
         let local = self.body.variables.iter().rev().find(|(other, _)| other == var).map(|(_, place)| place);
-        local.or(self.parameters.get(var)).cloned().unwrap_or_else(|| {
+        local.or(self.parameters.get(var))
+    }
+
+    pub fn lookup(&mut self, var: &Var) -> Place {
+        self.find(var).cloned().unwrap_or_else(|| {
             let text = self.refuse(format!("`{}`, which has no copy on the device", var.name)).to_string();
             Place { ty: var.ty.clone(), at: At::Direct { text, owner: Node::of(self.kernel) } }
         })

@@ -30,6 +30,14 @@ fn team_first_T(value: T, item: u32) -> T {
     return first;
 }
 
+// The lane's place in a rotation of the team that has lane 0 on a multiple of `lanes`, in a row that starts at `index`.
+fn aligned_lane(index: i32, item: u32) -> u32 {
+    if lanes <= subgroup_width {
+        return item % lanes;
+    }
+    return (item - u32(team_first_i32(index, item))) % lanes;
+}
+
 fn team_OP_T(value: T, item: u32) -> T {
     if lanes > subgroup_width {
         return group_OP_T(value, item);
