@@ -47,6 +47,7 @@ pub struct Clause {
 }
 
 #[derive(Debug, Clone)]
+#[expect(clippy::large_enum_variant, reason = "a program has few clauses")]
 pub enum ClauseKind {
     Data(DataClause, Vec<Section>),
     Private(Vec<Section>),

@@ -44,6 +44,7 @@ pub struct Declarator {
 }
 
 #[derive(Debug, Clone)]
+#[expect(clippy::large_enum_variant, reason = "a statement boxes it")]
 pub enum LoopHeader {
     /// `init` is a `Declare`, an `Expr` or `Empty`.
     For {
