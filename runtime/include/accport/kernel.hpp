@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
 
 #include <sycl/sycl.hpp>
@@ -74,6 +75,27 @@ template <class T> auto atomic(T &place)
 {
     using plain = std::remove_cv_t<T>;
     return sycl::atomic_ref<plain, sycl::memory_order::relaxed, sycl::memory_scope::device>(const_cast<plain &>(place));
+}
+
+/// Reads an array's worth of elements from `first` on, in one access if they are aligned for it.
+template <class T, std::size_t Count> void load_block(T (&block)[Count], const T &first)
+{
+    using words = sycl::vec<std::uint32_t, sizeof block / 4>;
+    if (reinterpret_cast<std::uintptr_t>(&first) % sizeof(words) == 0) {
+        const words packed = *reinterpret_cast<const words *>(&first);
+        std::memcpy(block, &packed, sizeof block);
+    } else {
+        std::memcpy(block, &first, sizeof block);
+    }
+}
+
+template <class T, std::size_t Count> void store_block(const T (&block)[Count], T &first)
+{
+    using words = sycl::vec<std::uint32_t, sizeof block / 4>;
+    if (reinterpret_cast<std::uintptr_t>(&first) % sizeof(words) == 0)
+        *reinterpret_cast<words *>(&first) = sycl::bit_cast<words>(block);
+    else
+        std::memcpy(&first, block, sizeof block);
 }
 
 template <class T> struct change {

@@ -112,6 +112,10 @@ pub enum Builtin {
     ItemNumber,
     /// Kernel only, an `int`: the work-item's number within its work-group, in a `Grid::Groups`.
     Lane,
+    /// Kernel only, each a statement of its own: `(array, first)` copies between a private array of narrow integers,
+    /// a whole number of words long, and the elements in memory from the place `first` on.
+    LoadBlock,
+    StoreBlock,
 }
 
 impl BinaryOp {

@@ -52,7 +52,10 @@ impl<'u> DeviceCode<'u> {
         body.walk(&mut |stmt| diagnostics.extend(self.fault_in(stmt)));
         let mut long_double = None;
         body.walk_expressions(&mut |expr| {
-            if matches!(expr.ty.kind, TypeKind::Scalar(Scalar::LongDouble) | TypeKind::Complex(Scalar::LongDouble)) {
+            // A constant such as `DBL_MAX` is spelt as a `long double`, and loses nothing.
+            let is_long =
+                matches!(expr.ty.kind, TypeKind::Scalar(Scalar::LongDouble) | TypeKind::Complex(Scalar::LongDouble));
+            if is_long && !matches!(expr.kind, ExprKind::Float(_)) {
                 long_double.get_or_insert(expr.written_place().unwrap_or(expr));
             }
             match (&expr.kind, &expr.ty.kind) {

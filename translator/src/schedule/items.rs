@@ -34,7 +34,10 @@ impl Scheduler<'_> {
                         after = self.carry_values(&mut draft, chain, &mut space, &mut private, &mut body);
                     }
                     body = self.declare_private(&mut draft, &levels[0], &private, body);
-                    let spread = space.spread(Among::Items(axis), body);
+                    let spread = match axis == 0 && after.is_empty() {
+                        true => self.spread_over_lanes(space, Among::Items(0), body, &mut sizes[0]),
+                        false => space.spread(Among::Items(axis), body),
+                    };
                     if loops.start == 0 {
                         draft.body.push(spread);
                         draft.body.append(&mut after);

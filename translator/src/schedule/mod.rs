@@ -12,6 +12,7 @@
 mod barriers;
 mod batching;
 mod bind;
+mod blocks;
 mod coalescing;
 pub mod codes;
 mod counters;

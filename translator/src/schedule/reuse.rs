@@ -207,7 +207,7 @@ impl Axis {
 }
 
 /// How much an integer expression grows when `counter` grows by one, if that is a plain constant.
-fn slope(expr: &Expr, counter: &Var) -> Option<i128> {
+pub fn slope(expr: &Expr, counter: &Var) -> Option<i128> {
     match &expr.kind {
         _ if !expr.mentions(counter) => Some(0),
         ExprKind::Var(_) => Some(1),
@@ -234,7 +234,7 @@ fn takes_any_values(body: &Stmt) -> bool {
             .any_expression(&mut |expr| divides(expr) || indexes_own(expr) || matches!(expr.kind, ExprKind::Call(..)))
 }
 
-fn is_always_read(body: &Stmt, place: &Expr) -> bool {
+pub fn is_always_read(body: &Stmt, place: &Expr) -> bool {
     fn reads(expr: &Expr, place: &Expr) -> bool {
         let sure = match &expr.kind {
             ExprKind::Conditional(..) | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..) => 1,

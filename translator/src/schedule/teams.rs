@@ -190,10 +190,6 @@ impl Scheduler<'_> {
         steps: &mut Vec<Step>,
     ) -> Option<()> {
         let (level, counters) = (&loops[0], items::counter_names(loops));
-        let width = self.guess_size(loops, team.outer);
-        if !team.widths.contains(&width) {
-            team.widths.push(width);
-        }
         let private = self.private_to_all(loops, false);
         let mut body = self.declare_private(
             &mut team.draft,
@@ -242,7 +238,12 @@ impl Scheduler<'_> {
         if own.is_empty() && !team.lane_counters.contains(&counters) {
             team.lane_counters.push(counters);
         }
-        let then = [before, vec![self.space(loops).spread(Among::Lanes, body)], after].concat();
+        let (space, mut width) = (self.space(loops), self.guess_size(loops, team.outer));
+        let spread = self.spread_over_lanes(space, Among::Lanes, body, &mut width);
+        if !team.widths.contains(&width) {
+            team.widths.push(width);
+        }
+        let then = [before, vec![spread], after].concat();
 
         let Some(test) = level.tests.iter().cloned().reduce(|a, b| build::binary(BinaryOp::And, a, b)) else {
             steps.extend(then);

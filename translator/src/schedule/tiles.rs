@@ -178,7 +178,12 @@ impl Scheduler<'_> {
     }
 
     fn local_array(&mut self, load: &Load, reuse: &Reuse) -> Var {
-        let mut base = &load.place;
+        self.names.fresh(&format!("{}_tile", self.stem_of(&load.place)), array_of(&load.place.ty, &reuse.shape(load)))
+    }
+
+    /// The name of the array that holds an element.
+    pub fn stem_of(&self, place: &Expr) -> String {
+        let mut base = place;
         while let ExprKind::Index(inner, _)
         | ExprKind::Deref(inner)
         | ExprKind::Convert(inner)
@@ -193,7 +198,7 @@ impl Scheduler<'_> {
             }
             _ => "shared",
         };
-        self.names.fresh(&format!("{stem}_tile"), array_of(&load.place.ty, &reuse.shape(load)))
+        stem.to_owned()
     }
 
     /// Declares an array over the cells for each variable that outlasts a phase. Gives each with its present element.
@@ -478,7 +483,7 @@ fn all(tests: impl IntoIterator<Item = Expr>) -> Expr {
     tests.into_iter().reduce(|a, b| build::binary(BinaryOp::And, a, b)).unwrap_or(build::int(1))
 }
 
-fn substituted(expr: &Expr, var: &Var, value: Expr) -> Expr {
+pub fn substituted(expr: &Expr, var: &Var, value: Expr) -> Expr {
     let mut expr = expr.clone();
     expr.replace(&mut |inner| (inner.as_var() == Some(var)).then(|| value.clone()));
     expr

@@ -272,6 +272,8 @@ impl Printer<'_> {
             (Builtin::Apart, _) => "apart".into(),
             (Builtin::SeparatelyMapped, _) => "separately_mapped".into(),
             (Builtin::ItemNumber, _) => "item_number".into(),
+            (Builtin::LoadBlock, _) => "acc::load_block".into(),
+            (Builtin::StoreBlock, _) => "acc::store_block".into(),
             (Builtin::Lane, _) => "lane".into(),
         };
         Code::call(name, arguments.iter().map(|argument| self.assigned(argument)))

@@ -135,7 +135,7 @@ impl Hooks for DeviceHooks<'_> {
     fn claims_expr(&self, expr: &Expr) -> bool {
         match &expr.kind {
             _ if is_extended(&expr.ty) => true,
-            ExprKind::Builtin(builtin, _) => !matches!(builtin, Builtin::Min | Builtin::Max),
+            ExprKind::Builtin(builtin, _) => !matches!(builtin, Builtin::Min | Builtin::Max | Builtin::LoadBlock | Builtin::StoreBlock),
             ExprKind::Call(..) => self.port.routines.replacement(expr).is_some(),
             ExprKind::Var(var) => self.renamed.contains_key(var),
             ExprKind::Int(_) => self.measured_array(expr).is_some(),

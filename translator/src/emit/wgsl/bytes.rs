@@ -175,7 +175,7 @@ impl Printer<'_> {
         matches!(memory, Memory::Root(root) if self.roots[root].atomic.is_some())
     }
 
-    fn load_bits(&mut self, bytes: &Bytes, size: u64) -> Value {
+    pub fn load_bits(&mut self, bytes: &Bytes, size: u64) -> Value {
         let bytes = if size == 4 && bytes.align >= 4 || size == 8 && bytes.moves_at_once(8) {
             bytes.clone()
         } else {
@@ -223,6 +223,12 @@ impl Printer<'_> {
         let first_bit = self.pin("first_bit", bytes.first_bit());
         let bits = bits.with(BitAnd, mask).shift(Shl, first_bit.clone());
         let mask = Value::int(mask, Repr::U32).shift(Shl, first_bit);
+        self.store_part(&bytes, mask, bits);
+    }
+
+    /// Stores `bits`, which lie within `mask`, in the word that holds the first byte.
+    pub fn store_part(&mut self, bytes: &Bytes, mask: Value, bits: Value) {
+        let bytes = bytes.clone();
         match bytes.memory {
             Memory::Addresses => {
                 let call = Value::call(&self.accessor("store_part"), &[bytes.offset, mask, bits], Repr::Composite);
@@ -242,7 +248,7 @@ impl Printer<'_> {
         }
     }
 
-    fn store_word(&mut self, bytes: &Bytes, bits: Value) {
+    pub fn store_word(&mut self, bytes: &Bytes, bits: Value) {
         let line = match bytes.memory {
             Memory::Addresses => {
                 format!("{}({}, {bits});", self.accessor(&format!("store_{}", bits.repr.name())), bytes.offset)

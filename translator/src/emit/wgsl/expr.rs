@@ -77,6 +77,8 @@ impl Printer<'_> {
     /// Prints an expression whose value is not used.
     pub fn effect(&mut self, expr: &Expr) {
         self.at(expr.span, |this| match &expr.kind {
+            ExprKind::Builtin(Builtin::LoadBlock, pair) => this.load_block(&pair[0], &pair[1]),
+            ExprKind::Builtin(Builtin::StoreBlock, pair) => this.store_block(&pair[0], &pair[1]),
             _ if !has_effect(expr) => {}
             ExprKind::Assign(..) | ExprKind::Update { .. } | ExprKind::Step { .. } => {
                 let fused = this.body.fuses;

@@ -36,6 +36,7 @@ impl Printer<'_> {
                 let [none, host] = NOT_THIS_DEVICE.map(|other| ty.clone().with(BinaryOp::Ne, other));
                 none.binary(BinaryOp::And, host).cast(result)
             }
+            Builtin::LoadBlock | Builtin::StoreBlock => unreachable!("a block moves in a statement of its own"),
             Builtin::Lane => Value::new("item_index", Repr::U32).cast(Repr::I32),
             Builtin::ItemNumber => Value::new("item_number(group_id, group_count, item_index)", Repr::I64),
             Builtin::Apart | Builtin::SeparatelyMapped => self.refuse("a test that only the host can make"),

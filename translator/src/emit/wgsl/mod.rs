@@ -8,6 +8,7 @@ mod aggregate;
 mod alignment;
 mod arithmetic;
 mod atomic;
+mod block;
 mod bytes;
 pub mod codes;
 mod entry;

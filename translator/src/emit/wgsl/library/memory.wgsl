@@ -101,3 +101,8 @@ fn to_extended(x: f64) -> vec2<u64> {
     let exponent = select(0x7fff, frexp_second_f64(x) + 16382, isfinite_f64(x));
     return vec2(significand, sign_bit | u64(exponent));
 }
+
+// The word that starts `shift` bits into a pair, for a shift below 32.
+fn funnel(low: u32, high: u32, shift: u32) -> u32 {
+    return u32(((u64(high) << 32) | u64(low)) >> shift);
+}
