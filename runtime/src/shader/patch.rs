@@ -4,11 +4,12 @@
 //! - NaN, infinities, signed zeros and denormal numbers are kept, where the device can.
 //! - `x != y` is true if either is NaN.
 //! - Each binding is `Aliased` or `Restrict`.
+//! - Short loops are unrolled, so that the arrays that they index stay in registers.
 //! - A barrier orders memory only among the work-items that meet at it, and a sub-group's orders all memory.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use spirv::{Capability, Decoration, ExecutionMode, GlslStd450Op, MemorySemantics, Op, Scope};
+use spirv::{Capability, Decoration, ExecutionMode, GlslStd450Op, LoopControl, MemorySemantics, Op, Scope};
 
 pub struct Patch<'a> {
     pub special_value_widths: Vec<u32>,
@@ -25,6 +26,7 @@ pub enum Sharing {
     Aliased,
 }
 
+const MOST_UNROLLED: u32 = 32;
 const HEADER_WORDS: usize = 5;
 /// The header's word that holds the first unused id.
 const BOUND: usize = 3;
@@ -45,6 +47,7 @@ impl Patch<'_> {
 
         let mut out = words[..HEADER_WORDS].to_vec();
         let subgroup_scope = subgroup_scope(words);
+        let short_loops = short_loops(words);
         let all_memory = out[BOUND];
         out[BOUND] += 1;
         for (capability, ..) in modes.iter().filter(|(.., widths)| !widths.is_empty()) {
@@ -82,6 +85,9 @@ impl Patch<'_> {
                         &[scope, scope, if Some(scope) == subgroup_scope { all_memory } else { semantics }],
                     );
                 }
+                (Op::LoopMerge, &[merge, next, _]) if short_loops.contains(&merge) => {
+                    emit(&mut out, op, &[merge, next, LoopControl::UNROLL.bits()]);
+                }
                 (Op::FOrdNotEqual, _) => emit(&mut out, Op::FUnordNotEqual, operands),
                 _ => {
                     // Annotations end where the types begin.
@@ -118,6 +124,21 @@ fn subgroup_scope(words: &[u32]) -> Option<u32> {
         (Op::Constant, &[_, id, value]) if value == Scope::Subgroup as u32 && scopes.contains(&id) => Some(id),
         _ => None,
     })
+}
+
+/// The merge blocks of loops that count up to a small constant: their first test is `counter < constant`.
+fn short_loops(words: &[u32]) -> HashSet<u32> {
+    let (mut small, mut found, mut open) = (HashSet::new(), HashSet::new(), None);
+    for instruction in instructions(words) {
+        match instruction {
+            (Op::Constant, &[_, id, ..=MOST_UNROLLED]) => drop(small.insert(id)),
+            (Op::LoopMerge, &[merge, ..]) => open = Some(merge),
+            (Op::SLessThan, &[_, _, _, bound]) if small.contains(&bound) => found.extend(open.take()),
+            (Op::BranchConditional, _) => open = None,
+            _ => {}
+        }
+    }
+    found
 }
 
 /// The result of a floating-point operation that a driver might merge with another.
