@@ -37,3 +37,5 @@ int main(void)
     printf("%d %d %g %g %g %ld %ld %u %d\n", bytes[4], halves[2], product, total, flipped, tickets, seen[299], shifted, last);
     return 0;
 }
+
+// kernel: a work-item per i

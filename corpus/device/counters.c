@@ -22,3 +22,7 @@ int main(void)
     printf("%ld %u %u %d\n", sum, mixed[0], mixed[8], sizes[3]);
     return 0;
 }
+
+// kernel: a work-item per i; sum is reduced across the grid
+// kernel: a work-item per i; sum is reduced across the grid
+// kernel: a work-item per i

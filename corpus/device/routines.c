@@ -1,4 +1,4 @@
-/* Functions that kernels call: with globals, a hidden global, math, atomics, variable-length rows and a late definition. */
+/* Functions that kernels call: globals, a hidden global, math, atomics, variable-length rows, a late definition. */
 #include <math.h>
 #include <stdio.h>
 
@@ -59,3 +59,5 @@ int main(void)
     printf("%.3f %.3f %d %.1f\n", out[0], out[4], calls, length(6, 8));
     return 0;
 }
+
+// kernel: a work-item per i

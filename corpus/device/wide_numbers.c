@@ -28,3 +28,5 @@ int main(void)
     printf("%.4f %.4f %.1f %.2Lf %.2Lf %.2Lf\n", creal(sum), cimag(sum), crealf(turn), wide[3], total, cimagl(both));
     return 0;
 }
+
+// kernel: a work-item per i; sum, turn, total and both are reduced across the grid

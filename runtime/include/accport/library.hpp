@@ -86,8 +86,19 @@ inline char *required(const char *routine, int number, void *host, std::size_t s
 // Devices
 
 ACC_ROUTINE int acc_get_num_devices(acc_device_t type) { return device_count(type); }
-ACC_ROUTINE acc_device_t acc_get_device_type() { return settings::current().type; }
 ACC_ROUTINE int acc_on_device(acc_device_t type) { return type == acc_device_host; }
+
+/// What the device is, whichever accelerator type the program asked for.
+ACC_ROUTINE acc_device_t acc_get_device_type()
+{
+    constexpr unsigned nvidia = 0x10de, amd = 0x1002;
+    if (settings::current().type == acc_device_host)
+        return acc_device_host;
+    if (accelerators().empty())
+        return acc_device_none;
+    const unsigned vendor = accelerators().front().get_info<sycl::info::device::vendor_id>();
+    return vendor == nvidia ? acc_device_nvidia : vendor == amd ? acc_device_radeon : acc_device_not_host;
+}
 
 ACC_ROUTINE void acc_set_device_type(acc_device_t type)
 {

@@ -138,6 +138,7 @@ impl Hooks for DeviceHooks<'_> {
             ExprKind::Builtin(builtin, _) => !matches!(builtin, Builtin::Min | Builtin::Max | Builtin::LoadBlock | Builtin::StoreBlock),
             ExprKind::Call(..) => self.port.routines.replacement(expr).is_some(),
             ExprKind::Var(var) => self.renamed.contains_key(var),
+            ExprKind::Float(value) => value.is_infinite() && expr.span == Span::NONE,
             ExprKind::Int(_) => self.measured_array(expr).is_some(),
             ExprKind::AddressOf(place) => is_extended(&place.ty) || self.is_decayed(place) || vla::varies(&place.ty),
             ExprKind::Convert(operand) => {
@@ -173,6 +174,10 @@ impl Hooks for DeviceHooks<'_> {
                     Code::new(cast, Precedence::Unary)
                 }
             },
+            ExprKind::Float(value) => {
+                let name = if expr.ty.scalar() == Some(Scalar::Float) { "INFINITY" } else { "HUGE_VAL" };
+                Code::new(cat![if *value < 0.0 { "-" } else { "" }, name], Precedence::Unary)
+            }
             ExprKind::Call(_, arguments) => self.call(printer, expr, arguments),
             ExprKind::Convert(operand) if vla::varies(&expr.ty) || Rows::of(&operand.ty).is_some() => {
                 self.convert_rows(printer, operand, expr)

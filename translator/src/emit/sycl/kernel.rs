@@ -13,7 +13,7 @@ use super::vla::Rows;
 use crate::emit::c::{Code, Namer, Precedence, Printer, Writer, cat};
 use crate::emit::rewrite::Rewriter;
 use crate::plan::{Address, Among, Argument, Flow, Grid, Kernel, KernelOp, Parameter, Spread, Step, as_serial};
-use crate::program::{BinaryOp, Builtin, Expr, ExprKind, ReductionOp, Scalar, Type, Var, build};
+use crate::program::{BinaryOp, Builtin, Expr, ExprKind, ReductionOp, Scalar, Span, Type, Var, build};
 
 pub struct Launch<'a> {
     pub port: &'a Port<'a>,
@@ -205,6 +205,18 @@ impl Body<'_> {
         }
     }
 
+    /// Keeps the comment on the first line of a `for` loop.
+    fn comment_after_head(&self, out: &mut Writer, span: Span) {
+        let (text, mut depth) = (&self.port.unit.text, 0);
+        let closes = |token: &u32| {
+            depth += i32::from(text.token(*token) == b"(") - i32::from(text.token(*token) == b")");
+            depth == 0
+        };
+        if let Some(last) = (span.start.saturating_add(1)..span.end.saturating_sub(1)).find(closes) {
+            self.printer.comment_after(out, Span::of_token(last + u32::from(text.token(last + 1) == b"{")));
+        }
+    }
+
     fn spread(&self, out: &mut Writer, spread: &Spread) {
         let (printer, item, counter) = (&self.printer, &self.item, &spread.counter);
         let (id, range) = match spread.among {
@@ -245,6 +257,7 @@ impl Body<'_> {
         printer.comments_before(out, spread.span);
         let is_nest = matches!(spread.body[..], [Flow::Op(KernelOp::Spread(_))]);
         out.governed(head, value.is_none() && (is_nest || printer.is_single(&spread.body)), |out| {
+            self.comment_after_head(out, spread.span);
             if let Some(value) =
                 value.filter(|_| as_serial(&spread.body).any_expression(&mut |it| it.as_var() == Some(counter)))
             {
