@@ -20,6 +20,7 @@
 //! ```
 
 pub mod analysis;
+pub mod data_flow;
 pub mod diagnostic;
 pub mod driver;
 pub mod emit;
@@ -128,5 +129,8 @@ fn plan_source(source: Source, options: &Options, reader: &dyn FileReader) -> ((
     let Source { path, bytes } = source;
     let unit = parse::parse(&path, bytes, &options.preprocess, &options.assumptions, reader, &mut diagnostics);
     let plan = schedule::plan(&unit, options.schedule, &mut diagnostics);
+    if !diagnostic::has_errors(&diagnostics) {
+        diagnostics.extend(data_flow::check(&unit, &plan));
+    }
     ((unit, plan), diagnostics)
 }

@@ -25,7 +25,7 @@ mod trace;
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use self::algebra::Atom;
+pub(crate) use self::algebra::{Atom, Poly};
 use self::alias::Aliases;
 use self::calls::{Calls, Uses};
 use self::loops::Verdict;

@@ -104,7 +104,7 @@ fn region(location: &Location) -> Value {
 }
 
 fn end_of(location: &Location) -> Location {
-    Location { file: location.file.clone(), range: location.range.end..location.range.end }
+    Location::new(location.file.clone(), location.range.end..location.range.end)
 }
 
 fn uri(path: &Path) -> String {

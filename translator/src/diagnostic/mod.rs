@@ -50,6 +50,7 @@ pub fn codes() -> Vec<&'static Code> {
         crate::parse::codes::ALL,
         crate::analysis::codes::ALL,
         crate::schedule::codes::ALL,
+        crate::data_flow::codes::ALL,
         crate::emit::sycl::codes::ALL,
         crate::emit::wgsl::codes::ALL,
         crate::tree::codes::ALL,
@@ -95,7 +96,11 @@ impl Code {
     }
 
     fn at(&'static self, severity: Severity, location: Location, message: String) -> Diagnostic {
-        let (label, related, notes, help, fix) = Default::default();
+        let (label, notes, help, fix) = Default::default();
+        let frames = location.macros.iter().filter(|frame| !frame.definition.file.is_system);
+        let related = frames
+            .map(|frame| (frame.definition.original(), format!("in the expansion of `{}`", frame.name)))
+            .collect();
         Diagnostic { severity, code: self, message, location: location.original(), label, related, notes, help, fix }
     }
 }

@@ -104,7 +104,7 @@ pub fn other_language(file: &Arc<SourceFile>) -> Option<Diagnostic> {
     for line in file.bytes.lines_with_terminator() {
         let text = line.trim().to_ascii_lowercase();
         let start = offset + line.len() - line.trim_start().len();
-        let place = || Location { file: file.clone(), range: start..start + text.len() };
+        let place = || Location::new(file.clone(), start..start + text.len());
         offset += line.len();
         let is_fortran = text.starts_with(b"!$acc ") || line.to_ascii_lowercase().starts_with(b"c$acc ");
         if is_fortran && !file.bytes.contains_str("pragma") {

@@ -98,6 +98,8 @@ pub struct Region {
     pub on_host: Option<crate::program::Stmt>,
     /// Constants, spelt with macros, on whose present values a decision rests.
     pub pinned: Vec<Expr>,
+    /// Pointers in no clause whose extent is not known, each with its first use. Their data must be present.
+    pub unmeasured: Vec<(Expr, Span)>,
 }
 
 /// Host memory that a directive gives a copy on the device.

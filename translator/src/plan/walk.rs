@@ -1,6 +1,6 @@
 //! Traversals of a plan.
 
-use super::{Address, Argument, Flow, HostOp, HostStep, Kernel, KernelOp, Plan, Region, SiteKind, Step};
+use super::{Address, Argument, Flow, HostOp, HostStep, Kernel, KernelOp, Mapping, Plan, Region, Site, SiteKind, Step};
 use crate::program::{BinaryOp, Expr, LoopHeader, Span, Stmt, StmtKind, Var, build};
 
 /// What the traversals need of a host's or a kernel's operations.
@@ -15,6 +15,20 @@ impl Plan {
         self.sites
             .iter()
             .flat_map(|site| if let SiteKind::Compute(region) = &site.kind { region.kernels() } else { vec![] })
+    }
+}
+
+impl Site {
+    pub fn mappings(&self) -> &[Mapping] {
+        match &self.kind {
+            SiteKind::Compute(Region { mappings, .. })
+            | SiteKind::Data { mappings, .. }
+            | SiteKind::Declare(mappings)
+            | SiteKind::EnterData(mappings)
+            | SiteKind::ExitData { mappings, .. }
+            | SiteKind::Update { mappings, .. } => mappings,
+            _ => &[],
+        }
     }
 }
 

@@ -52,7 +52,7 @@ impl Preprocessor<'_> {
 
     pub fn warn_of_hidden_directives(&mut self) {
         for file in self.output.files.iter().filter(|file| !file.is_system) {
-            let at = |range: &Range<usize>| Location { file: file.clone(), range: range.clone() };
+            let at = |range: &Range<usize>| Location::new(file.clone(), range.clone());
             for (conditional, index) in self.output.untaken_branches(file) {
                 let Some(Branch { line, hidden_directive: Some(directive), .. }) = conditional.branches.get(index)
                 else {

@@ -26,7 +26,6 @@ use std::sync::Arc;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::SourceFile;
-pub use origin::MacroFrame;
 use origin::{Region, RegionId};
 use outline::Inclusion;
 use token::{Extent, Symbols, Token};

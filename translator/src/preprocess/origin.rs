@@ -13,7 +13,7 @@ use std::sync::Arc;
 use super::outline::InclusionId;
 use super::token::{Extent, Symbol};
 use super::{Preprocessed, Span};
-use crate::source::Location;
+use crate::source::{Location, MacroFrame};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct RegionId(pub u32);
@@ -57,14 +57,6 @@ pub struct Piece {
     pub region: Option<RegionId>,
 }
 
-/// A macro whose expansion holds some tokens.
-#[derive(Debug, Clone)]
-pub struct MacroFrame {
-    pub name: String,
-    /// The name in the `#define`.
-    pub definition: Location,
-}
-
 impl RegionId {
     pub const MAIN: RegionId = RegionId(0);
 }
@@ -87,7 +79,8 @@ impl Preprocessed {
             return self.location(token.extent);
         }
         let text = self.ancestors(self.enclosing(span)).find_map(|region| self.covering_text(region, span));
-        self.location(text.unwrap_or(Extent::new(InclusionId::MAIN, 0..0)))
+        let location = self.location(text.unwrap_or(Extent::new(InclusionId::MAIN, 0..0)));
+        Location { macros: self.macro_backtrace(span), ..location }
     }
 
     /// The text that expands to exactly these tokens, if there is one: plain text, whole macro invocations, or a part
@@ -214,8 +207,8 @@ impl Preprocessed {
             return self.location(Extent::new(InclusionId::MAIN, 0..0));
         }
         let start = token.min(count - 1);
-        let Location { file, range } = self.locate(Span { start, end: start + 1 });
+        let Location { file, range, .. } = self.locate(Span { start, end: start + 1 });
         let point = if token == count { range.end } else { range.start };
-        Location { file, range: point..point }
+        Location::new(file, point..point)
     }
 }

@@ -104,6 +104,6 @@ impl Preprocessed {
     }
 
     pub(crate) fn location(&self, extent: Extent) -> Location {
-        Location { file: self.inclusion(extent.inclusion).file.clone(), range: extent.range() }
+        Location::new(self.inclusion(extent.inclusion).file.clone(), extent.range())
     }
 }

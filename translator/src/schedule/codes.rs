@@ -16,7 +16,6 @@ pub static ALL: &[&Code] = &[
     &DIRECTIVE_IN_REGION,
     &MISSING_DATA_CLAUSE,
     &RECURSION,
-    &UNKNOWN_EXTENT,
 ];
 
 pub static BARE_POINTER: Code = Code {
@@ -207,20 +206,4 @@ int factorial(int n) { return n ? n * factorial(n - 1) : 1; }
 ```
 
 Rewrite the function as a loop.",
-};
-
-pub static UNKNOWN_EXTENT: Code = Code {
-    name: "unknown-extent",
-    summary: "A region uses a pointer that is in no clause, and its subscripts do not show how much to copy.",
-    explanation: "\
-The data must then be present already, or the program stops with an error. This is a warning when nothing in the
-program could have made it present, and otherwise a remark.
-
-```c
-#pragma acc parallel loop copyin(code[0:n]) copyout(out[0:n])
-for (int i = 0; i < n; i++)
-    out[i] = table[code[i]];
-```
-
-Add `copyin(table[0:size])`, or `present(table)` if a caller maps it.",
 };

@@ -41,21 +41,17 @@ pub struct Own<'a> {
 pub struct Survey {
     /// Variables that some data clause names, or whose address goes to an `acc_` routine.
     named: BTreeSet<Var>,
-    /// Data may be present that no enclosing construct names.
-    pub maps_out_of_sight: bool,
 }
 
 impl Survey {
     pub fn of(unit: &Unit) -> Self {
         use crate::program::DirectiveKind::{Data, Declare, EnterData};
-        let has_main = unit.functions.iter().any(|function| function.name == "main" && function.body.is_some());
-        let mut survey = Survey { named: BTreeSet::new(), maps_out_of_sight: !has_main };
+        let mut survey = Survey { named: BTreeSet::new() };
         for root in unit.functions.iter().flat_map(|function| &function.body).chain(&unit.globals) {
             root.walk(&mut |stmt| {
                 if let StmtKind::Construct(directive, _) | StmtKind::Directive(directive) = &stmt.kind
                     && matches!(directive.kind, Data | Declare | EnterData)
                 {
-                    survey.maps_out_of_sight = true;
                     survey
                         .named
                         .extend(directive.data_sections().filter_map(|(_, section)| section.base.as_var().cloned()));
@@ -65,11 +61,9 @@ impl Survey {
                 if let ExprKind::Call(callee, arguments) = &expr.kind
                     && matches!(callee.kind, ExprKind::Function(id) if unit[id].name.starts_with("acc_"))
                     && let Some(address) = arguments.first().filter(|argument| argument.ty.is_pointer())
+                    && let ExprKind::AddressOf(place) = &address.unconverted().kind
                 {
-                    survey.maps_out_of_sight = true;
-                    if let ExprKind::AddressOf(place) = &address.unconverted().kind {
-                        survey.named.extend(place.as_var().cloned());
-                    }
+                    survey.named.extend(place.as_var().cloned());
                 }
             });
         }

@@ -52,7 +52,7 @@ impl Scheduler<'_> {
             match self.reduced_section(pointer).or_else(|| self.facts.extent(pointer)).or_else(declared) {
                 _ if self.default_is(&ClauseKind::DefaultPresent) => {}
                 Some(extent) => mappings.push(self.inferred(pointer, extent, is_written)),
-                None => self.report_unknown_extent(pointer, first_use),
+                None => self.unmeasured.push((pointer.clone(), first_use)),
             }
         }
         mappings.iter().for_each(|mapping| self.remark_on(mapping));
@@ -130,16 +130,6 @@ impl Scheduler<'_> {
         let mut clauses = self.directives.iter().rev().flat_map(|directive| directive.clause_kinds());
         let default = clauses.find(|clause| matches!(clause, ClauseKind::DefaultNone | ClauseKind::DefaultPresent));
         default.is_some_and(|clause| std::mem::discriminant(clause) == std::mem::discriminant(wanted))
-    }
-
-    fn report_unknown_extent(&mut self, pointer: &Expr, first_use: Span) {
-        let (name, place) = (self.describe(pointer), self.unit.text.locate(first_use));
-        let message = format!("`{name}` is in no data clause, and how much of it the region uses is not known");
-        let finding = match self.survey.maps_out_of_sight {
-            true => codes::UNKNOWN_EXTENT.remark(place, message).note("it must be present when the region starts"),
-            false => codes::UNKNOWN_EXTENT.warning(place, message).note("nothing else puts it on the device"),
-        };
-        self.diagnostics.push(finding.help(format!("name it with its length, as in `copy({name}[0:n])`")));
     }
 
     fn remark_on(&mut self, mapping: &Mapping) {

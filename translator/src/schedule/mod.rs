@@ -39,6 +39,7 @@ mod teams;
 mod tiles;
 mod variants;
 
+pub(crate) use self::sections::is_bare_pointer;
 use crate::analysis::{self, Facts};
 use crate::diagnostic::Diagnostic;
 use crate::plan::Plan;

@@ -3,21 +3,20 @@
 use std::collections::BTreeSet;
 
 use super::device_code::DeviceCode;
-use super::environment::{Environment, Survey};
+use super::environment::Environment;
 use super::names::{self, Names};
 use super::sites::Planner;
 use super::{Options, codes, loops, sections};
 use crate::analysis::{Order, RegionFacts};
 use crate::diagnostic::{self, Diagnostic};
 use crate::plan::{Flow, HostStep, Region};
-use crate::program::{Compute, Directive, DirectiveKind, Expr, FunctionId, Stmt, StmtKind, Unit, Var, build};
+use crate::program::{Compute, Directive, DirectiveKind, Expr, FunctionId, Span, Stmt, StmtKind, Unit, Var, build};
 
 /// The state that the steps of planning a construct share.
 pub struct Scheduler<'a> {
     pub unit: &'a Unit,
     pub facts: &'a RegionFacts<'a>,
     pub device_code: &'a DeviceCode<'a>,
-    pub survey: &'a Survey,
     pub options: Options,
     pub directive: &'a Directive,
     pub body: &'a Stmt,
@@ -32,6 +31,8 @@ pub struct Scheduler<'a> {
     pub located: BTreeSet<Var>,
     /// Arrays and sections of which some loop has its own copies.
     pub privatised: BTreeSet<Var>,
+    /// See [`Region::unmeasured`].
+    pub unmeasured: Vec<(Expr, Span)>,
     /// The host's tests are known to have failed, so loops that rest on one are serial.
     pub tests_failed: bool,
     /// The region cannot be cut apart, and runs as one work-item.
@@ -70,7 +71,6 @@ impl<'a> Planner<'a> {
             unit: self.unit,
             facts: &facts,
             device_code: &self.device_code,
-            survey: &self.survey,
             options: self.options,
             directive,
             body,
@@ -81,6 +81,7 @@ impl<'a> Planner<'a> {
             declared_on_host: BTreeSet::new(),
             located: BTreeSet::new(),
             privatised: BTreeSet::new(),
+            unmeasured: Vec::new(),
             tests_failed: false,
             is_indivisible: compute == Compute::Serial || super::jumps::has_goto(body),
         };
@@ -101,7 +102,7 @@ impl<'a> Planner<'a> {
         scheduler.check_default_none(body, &kernels);
         self.next_variable = scheduler.names.next_id;
         self.diagnostics.append(&mut scheduler.diagnostics);
-        Some(Region { mappings, steps, on_host, pinned: facts.pinned() })
+        Some(Region { mappings, steps, on_host, pinned: facts.pinned(), unmeasured: scheduler.unmeasured })
     }
 }
 

@@ -30,6 +30,16 @@ pub struct Derivation {
 pub struct Location {
     pub file: Arc<SourceFile>,
     pub range: std::ops::Range<usize>,
+    /// If the range invokes macros, and what is meant lies in their expansion: those macros, innermost first.
+    pub macros: Vec<MacroFrame>,
+}
+
+/// A macro whose expansion holds some tokens.
+#[derive(Debug, Clone)]
+pub struct MacroFrame {
+    pub name: String,
+    /// The name in the `#define`.
+    pub definition: Location,
 }
 
 impl SourceFile {
@@ -49,6 +59,10 @@ impl SourceFile {
 }
 
 impl Location {
+    pub fn new(file: Arc<SourceFile>, range: std::ops::Range<usize>) -> Self {
+        Location { file, range, macros: Vec::new() }
+    }
+
     /// The same place in the file that the user saved. Text that the translator added shrinks to a point.
     pub fn original(&self) -> Location {
         let Some(Derivation { original, pieces }) = &self.file.derivation else { return self.clone() };
@@ -56,18 +70,18 @@ impl Location {
             let piece = pieces[..pieces.partition_point(|(start, _)| *start <= offset)].last();
             piece.map_or(0, |(start, range)| range.end.min(range.start + offset - start))
         };
-        Location { file: original.clone(), range: map(self.range.start)..map(self.range.end) }
+        Location::new(original.clone(), map(self.range.start)..map(self.range.end))
     }
 
     /// The first line, from 1.
     pub fn line(&self) -> usize {
-        let Location { file, range } = self.original();
+        let Location { file, range, .. } = self.original();
         file.bytes[..range.start].find_iter(b"\n").count() + 1
     }
 
     /// The first column, in characters from 1.
     pub fn column(&self) -> usize {
-        let Location { file, range } = self.original();
+        let Location { file, range, .. } = self.original();
         file.bytes[file.line_start(range.start)..range.start].chars().count() + 1
     }
 

@@ -111,7 +111,7 @@ impl Tree {
             Entry::Occupied(mut entry) if matches!(entry.get().origin, Origin::Copied(_)) => _ = entry.insert(new),
             Entry::Occupied(entry) => {
                 let message = format!("the input files need different versions of `{}`", entry.key().display());
-                let start = Location { file: file.original.clone(), range: 0..0 };
+                let start = Location::new(file.original.clone(), 0..0);
                 let error = codes::CONFLICTING_PORTS.error(start, message);
                 return Some(error.help("translate them into separate folders, or build them with `accport cc`"));
             }
@@ -188,7 +188,7 @@ fn absolute_include(header: &RewrittenFile, files: &[RewrittenFile]) -> Option<D
     let location = files.iter().find_map(|file| {
         let spellings = [[b"\"", name, b"\""].concat(), [b"<", name, b">"].concat()];
         let start = spellings.iter().find_map(|spelling| file.original.bytes.find(spelling))?;
-        Some(Location { file: file.original.clone(), range: start..start + name.len() + 2 })
+        Some(Location::new(file.original.clone(), start..start + name.len() + 2))
     })?;
     let message = format!("`{}` needs porting, but is included by an absolute path", path.display());
     Some(codes::ABSOLUTE_INCLUDE.error(location, message).help("include it by a relative path, with `-I` if needed"))

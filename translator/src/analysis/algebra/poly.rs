@@ -16,6 +16,11 @@ pub struct Atom {
 pub struct Poly(BTreeMap<Vec<Atom>, i128>);
 
 impl Atom {
+    /// For a stage that keeps its own account of what its atoms mean.
+    pub fn numbered(index: u32) -> Atom {
+        Atom { index, is_primed: false }
+    }
+
     pub fn primed(self) -> Atom {
         Atom { is_primed: true, ..self }
     }

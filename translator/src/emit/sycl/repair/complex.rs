@@ -29,8 +29,7 @@ impl Repair<'_, '_> {
                     let wanted = pattern.split(' ').map(str::as_bytes);
                     wanted.clone().eq(words[index..].iter().map(|word| &*word.text).take(wanted.count()))
                 };
-                let place =
-                    |last: usize| Location { file: file.clone(), range: word.range.start..words[last].range.end };
+                let place = |last: usize| Location::new(file.clone(), word.range.start..words[last].range.end);
                 match &*word.text {
                     b"#" if starts("# include < complex . h >") => {
                         let line = if position == 0 { "" } else { "#ifndef __cplusplus\n#include <complex.h>\n#endif" };
