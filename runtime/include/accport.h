@@ -22,8 +22,9 @@
 
 typedef struct accport_site accport_site;
 
-/* Any other queue is the argument of `async`. A batched site's launches may still be running when it ends. */
-enum { ACCPORT_ASYNC = -1, ACCPORT_SYNC = -2, ACCPORT_BATCHED = -4 };
+/* Any other queue is the argument of `async`. A batched site's launches may still be running when it ends. So may an
+ * overlapped one's, and what that copies out arrives when the next site ends. */
+enum { ACCPORT_ASYNC = -1, ACCPORT_SYNC = -2, ACCPORT_BATCHED = -4, ACCPORT_OVERLAPPED = -5 };
 
 /* `position` is "file:line". Like every name and position in this header, it is a string literal. The result is null
  * while the current device type is `host`, and calls that concern data or queues then do nothing. */

@@ -31,6 +31,8 @@ pub enum Queue {
     Synchronous,
     /// As `Synchronous`, but launches may still be running.
     Batched,
+    /// As `Batched`, and its downloads land when the next site ends.
+    Overlapped,
     Async(i32),
 }
 

@@ -116,10 +116,21 @@ impl Site {
             scratch.into_iter().for_each(|address| _ = context.memory.free(address));
             let commands = context.stream.timeline.commands();
             context.unmap(std::mem::take(holds), copy_out)?;
+            if let Some(ticket) = context.stream.owed.take() {
+                context.stream.timeline.submit()?;
+                context.stream.wait(ticket)?;
+            }
             match queue {
                 _ if !had_work && context.stream.timeline.commands() == commands => Ok(()),
                 Queue::Async(_) => Ok(()),
-                Queue::Batched if !context.stream.is_downloading() => context.enqueue(queue),
+                Queue::Batched | Queue::Overlapped if !context.stream.is_downloading() => {
+                    context.enqueue(Queue::Batched)
+                }
+                Queue::Overlapped => {
+                    context.stream.owed = Some(context.stream.timeline.latest());
+                    context.enqueue(Queue::Batched)?;
+                    context.stream.timeline.submit().map(drop)
+                }
                 Queue::Batched | Queue::Synchronous => context.stream.finish(),
             }
         });

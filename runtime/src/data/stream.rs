@@ -20,6 +20,8 @@ pub struct Stream {
     pub canary: Option<Slice>,
     /// Lets the ring grow rather than block the host.
     pub is_async: bool,
+    /// The batch whose downloads the last site left under way.
+    pub owed: Option<Ticket>,
     /// The one being filled is last.
     ring: VecDeque<Staging>,
     arrivals: VecDeque<Arrival>,
@@ -67,6 +69,7 @@ impl Stream {
             profile,
             canary,
             is_async: false,
+            owed: None,
             ring: VecDeque::new(),
             arrivals: VecDeque::new(),
             last_download: 0,

@@ -23,6 +23,7 @@ const ASYNC_NOVAL: c_int = -1;
 const SYNC: c_int = -2;
 const ASYNC_DEFAULT: c_int = -3;
 const BATCHED: c_int = -4;
+const OVERLAPPED: c_int = -5;
 /// As a device's type or number.
 const CURRENT: c_int = -1;
 
@@ -75,6 +76,7 @@ fn queue(id: c_int) -> Queue {
     match id {
         SYNC => Queue::Synchronous,
         BATCHED => Queue::Batched,
+        OVERLAPPED => Queue::Overlapped,
         ASYNC_NOVAL => queue(selection().default_queue),
         ASYNC_DEFAULT => Queue::Async(0),
         _ => Queue::Async(id),

@@ -2,7 +2,7 @@
 //!
 //! - Floating-point operations are `NoContraction`, so the driver neither reassociates nor fuses them.
 //! - NaN, infinities, signed zeros and denormal numbers are kept, where the device can.
-//! - `x != y` is true if either is NaN.
+//! - `x != y` is true if either is NaN, and `max` and `min` give the operand that is not.
 //! - Each binding is `Aliased` or `Restrict`.
 //! - Short loops are unrolled, so that the arrays that they index stay in registers.
 //! - A barrier orders memory only among the work-items that meet at it, and a sub-group's orders all memory.
@@ -88,6 +88,9 @@ impl Patch<'_> {
                 (Op::LoopMerge, &[merge, next, _]) if short_loops.contains(&merge) => {
                     emit(&mut out, op, &[merge, next, LoopControl::UNROLL.bits()]);
                 }
+                (Op::ExtInst, &[ty, id, set, function, a, b]) if let Some(ignoring) = ignoring_nan(function) => {
+                    emit(&mut out, op, &[ty, id, set, ignoring as u32, a, b]);
+                }
                 (Op::FOrdNotEqual, _) => emit(&mut out, Op::FUnordNotEqual, operands),
                 _ => {
                     // Annotations end where the types begin.
@@ -139,6 +142,14 @@ fn short_loops(words: &[u32]) -> HashSet<u32> {
         }
     }
     found
+}
+
+fn ignoring_nan(function: u32) -> Option<GlslStd450Op> {
+    match GlslStd450Op::from_u32(function)? {
+        GlslStd450Op::FMax => Some(GlslStd450Op::NMax),
+        GlslStd450Op::FMin => Some(GlslStd450Op::NMin),
+        _ => None,
+    }
 }
 
 /// The result of a floating-point operation that a driver might merge with another.

@@ -77,6 +77,9 @@ pub enum Queue {
     Synchronous,
     /// As `Synchronous`, but launches may still be running, since the host cannot tell before the next `Settle`.
     Batched,
+    /// As `Batched`, and the scalars that it copies out need only arrive when the next site, a region, ends. So the
+    /// device has that region's work while the host waits for them.
+    Overlapped,
     /// `async`, with its argument if it has one.
     Async(Option<Expr>),
 }

@@ -6,8 +6,8 @@
 use std::collections::BTreeMap;
 
 use super::{jumps, sites};
-use crate::plan::{Plan, Queue, Site, SiteKind};
-use crate::program::{ExprKind, FunctionId, Span, Stmt, StmtKind, Unit};
+use crate::plan::{Action, Mapping, Plan, Queue, Site, SiteKind};
+use crate::program::{ExprKind, FunctionId, Span, Stmt, StmtKind, Unit, Var};
 
 pub fn batch(unit: &Unit, plan: &mut Plan) {
     let is_plain = |site: &Site| matches!((&site.kind, &site.queue), (SiteKind::Compute(_), Queue::Synchronous));
@@ -46,9 +46,34 @@ impl Batcher<'_> {
         let children = stmt.children();
         for (position, child) in children.iter().enumerate() {
             let next = children.get(position + 1).filter(|_| matches!(stmt.kind, StmtKind::Block(_)));
-            let is_region = |stmt: &Stmt| self.regions.contains_key(&stmt.span);
-            self.visit(function, child, settles_later || is_region(child) && next.is_some_and(|next| is_region(next)));
+            let pair = next.and_then(|next| Some([*self.regions.get(&child.span)?, *self.regions.get(&next.span)?]));
+            self.visit(function, child, settles_later || pair.is_some());
+            if let (Some([first, second]), Some(next)) = (pair, next)
+                && self.can_overlap(function, &self.plan.sites[first], &self.plan.sites[second], next)
+            {
+                self.plan.sites[first].queue = Queue::Overlapped;
+            }
         }
+    }
+
+    /// Whether all that the first region copies out is local scalars, of which the second knows nothing.
+    fn can_overlap(&self, function: FunctionId, first: &Site, second: &Site, next: &Stmt) -> bool {
+        let (SiteKind::Compute(region), Some(body)) = (&first.kind, &self.unit[function].body) else { return false };
+        let is_unseen = |var: &Var| {
+            let is_named =
+                (next.span.start..next.span.end).any(|token| self.unit.text.token(token) == var.name.as_bytes());
+            let is_exposed = body.any_expression(
+                &mut |expr| matches!(&expr.kind, ExprKind::AddressOf(place) if place.as_var() == Some(var)),
+            );
+            var.ty.is_arithmetic() && !var.is_global() && !is_named && !is_exposed
+        };
+        let results: Vec<_> = region
+            .mappings
+            .iter()
+            .filter(|mapping| matches!(mapping.action, Action::Copy | Action::CopyOut { .. }))
+            .collect();
+        let is_late = |mapping: &&Mapping| matches!(&mapping.base.kind, ExprKind::AddressOf(place) if place.as_var().is_some_and(is_unseen));
+        second.wait.is_none() && !results.is_empty() && results.iter().all(is_late)
     }
 
     fn can_settle_after(&mut self, stmt: &Stmt) -> bool {

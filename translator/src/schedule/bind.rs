@@ -165,7 +165,7 @@ impl Scheduler<'_> {
     }
 
     /// `s_a` for `s->a`.
-    fn name_for(&self, path: &Expr) -> String {
+    pub fn name_for(&self, path: &Expr) -> String {
         let text = self.describe(path);
         let words =
             text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').filter(|word| !word.is_empty());

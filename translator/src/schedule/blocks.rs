@@ -9,9 +9,9 @@ use super::loops::reads_memory;
 use super::private::count_between;
 use super::region::Scheduler;
 use super::space::{self, Space};
-use super::{Schedule, jumps, reuse, tiles};
+use super::{Schedule, cells, jumps, reuse};
 use crate::plan::{self, Among, Flow, Step};
-use crate::program::{BinaryOp, Builtin, Expr, ExprKind, Scalar, Stmt, StmtKind, TypeKind, Var, build};
+use crate::program::{BinaryOp, Builtin, Expr, ExprKind, Math, Scalar, Stmt, StmtKind, TypeKind, Var, build};
 
 /// The iterations in a block.
 const LENGTH: i128 = 16;
@@ -35,8 +35,8 @@ impl Scheduler<'_> {
         let (mut whole, mut stores, mut packed) = (Vec::new(), Vec::new(), code.clone());
         for (place, is_read, is_written) in places {
             let array =
-                self.names.fresh(&format!("{}_block", self.stem_of(&place)), tiles::array_of(&place.ty, &[LENGTH]));
-            let memory = tiles::substituted(&place, &counter, build::var(&start));
+                self.names.fresh(&format!("{}_block", self.stem_of(&place)), cells::array_of(&place.ty, &[LENGTH]));
+            let memory = cells::substituted(&place, &counter, build::var(&start));
             let copy = |which| {
                 let call = ExprKind::Builtin(which, vec![build::var(&array), memory.clone()]);
                 build::stmt(StmtKind::Expr(build::expr(call, TypeKind::Void)))
@@ -47,6 +47,14 @@ impl Scheduler<'_> {
             packed.replace(&mut |expr| (*expr == place).then(|| build::index(build::var(&array), build::var(&offset))));
         }
         let mut packed = packed.as_slice().to_vec();
+        for stmt in &mut packed {
+            if let Some((total, term)) = small_sum(stmt, &code) {
+                let sum = self.names.fresh(&format!("{}_block", total.name), Scalar::Int);
+                whole.push(build::declare(&sum, Some(build::int(0))));
+                stores.push(build::update(BinaryOp::Add, build::var(&total), build::var(&sum)));
+                *stmt = build::update(BinaryOp::Add, build::var(&sum), term);
+            }
+        }
         if build::block(packed.clone()).free_variables().used.contains(&counter) {
             packed.insert(0, build::declare(&counter, Some(build::add(build::var(&start), build::var(&offset)))));
         }
@@ -119,4 +127,34 @@ impl Scheduler<'_> {
         };
         if body.any_expression(&mut |expr| is_wide(expr)) { Vec::new() } else { places }
     }
+}
+
+/// The variable and the term of a 64-bit `total += term;` whose terms a block can add up in an `int`.
+fn small_sum(stmt: &Stmt, body: &Stmt) -> Option<(Var, Expr)> {
+    let StmtKind::Expr(Expr { kind: ExprKind::Update { op: BinaryOp::Add, target, value, via }, .. }) = &stmt.kind
+    else {
+        return None;
+    };
+    let (total, ExprKind::Convert(term)) = (target.as_var()?, &value.kind) else { return None };
+    let mut uses = 0;
+    body.walk_expressions(&mut |expr| uses += usize::from(expr.as_var() == Some(total)));
+    let is_wide = via.is_integer() && via.scalar()?.size() == 8 && total.ty == *via;
+    let is_small = term.ty.scalar()?.promoted() == Scalar::Int && magnitude(term)? * LENGTH <= i32::MAX.into();
+    (is_wide && is_small && uses == 1 && body.free_variables().used.contains(total))
+        .then(|| (total.clone(), Expr::clone(term)))
+}
+
+/// A bound on the absolute value of an `int` or a narrower integer.
+fn magnitude(expr: &Expr) -> Option<i128> {
+    let scalar = expr.ty.scalar().filter(|scalar| *scalar <= Scalar::Int)?;
+    match &expr.kind {
+        _ if scalar < Scalar::Int => Some(1 << (8 * scalar.size())),
+        ExprKind::Convert(operand) => magnitude(operand),
+        ExprKind::Builtin(Builtin::Math(Math::Abs), operand) => magnitude(&operand[0]),
+        ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub, left, right) => Some(magnitude(left)? + magnitude(right)?),
+        ExprKind::Binary(BinaryOp::Mul, left, right) => Some(magnitude(left)? * magnitude(right)?),
+        ExprKind::Binary(op, ..) if op.is_comparison() || op.is_logical() => Some(1),
+        _ => None,
+    }
+    .filter(|&bound| bound <= i32::MAX.into())
 }

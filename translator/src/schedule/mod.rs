@@ -13,6 +13,7 @@ mod barriers;
 mod batching;
 mod bind;
 mod blocks;
+mod cells;
 mod coalescing;
 pub mod codes;
 mod counters;

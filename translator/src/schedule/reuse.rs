@@ -17,6 +17,8 @@ pub struct Reuse {
     /// One or two, and the last has the neighbouring lanes.
     pub axes: Vec<Axis>,
     pub loads: Vec<Load>,
+    /// Loads that do not move with the inner loop, which each iteration can keep in a register.
+    pub invariants: Vec<Expr>,
     /// How many iterations of the inner loop are staged at a time.
     pub depth: i128,
     /// How much the inner loop's first and end grow with the counter of a tile that has one axis.
@@ -51,7 +53,7 @@ pub enum Pattern {
 impl Scheduler<'_> {
     /// `None` unless every load that moves with the inner loop can be shared.
     pub fn reuse(&self, sweep: &Sweep) -> Option<Reuse> {
-        let places = self.moving_loads(sweep)?;
+        let (places, invariants) = self.loads(sweep)?;
         let lanes = self.best_for_lanes(sweep.chain);
         let counter = |level: usize| &sweep.chain[level].counted.counter;
         let shares_with_lanes = |&level: &usize| {
@@ -90,6 +92,7 @@ impl Scheduler<'_> {
             .iter()
             .map(|reduction| &reduction.target)
             .filter(|target| target.as_var().is_none());
+        let invariants = if levels.len() == 1 && self.can_slice(sweep) { invariants } else { Vec::new() };
         let size = |ty: &crate::program::Type| self.unit.size_of(ty).unwrap_or(8).max(4);
         let cell_size =
             carried.map(|var| size(&var.ty)).chain(in_memory.map(|target| size(&target.ty))).sum::<u64>().max(4);
@@ -101,7 +104,7 @@ impl Scheduler<'_> {
             [only] => (vec![axis(only, 128, cells.min(4))], 128),
             _ => (vec![axis(levels[0], 16, cells.min(8)), axis(lanes, 16, (cells / 8).max(1))], 16),
         };
-        let mut reuse = Reuse { axes, loads, depth: deepest, slopes };
+        let mut reuse = Reuse { axes, loads, invariants, depth: deepest, slopes };
         let bytes = |reuse: &Reuse| -> u64 {
             reuse
                 .loads
@@ -142,10 +145,11 @@ impl Scheduler<'_> {
         }
     }
 
-    /// The places that the inner loop reads and that move with it. `None` if one cannot be read ahead of time.
-    fn moving_loads(&self, sweep: &Sweep) -> Option<Vec<Expr>> {
+    /// The places that the inner loop reads: those that move with it, and the numbers that do not. `None` if one cannot
+    /// be read ahead of time.
+    fn loads(&self, sweep: &Sweep) -> Option<(Vec<Expr>, Vec<Expr>)> {
         let counters: Vec<_> = sweep.counters().collect();
-        let (mut places, mut is_possible) = (Vec::new(), true);
+        let (mut places, mut invariants, mut is_possible) = (Vec::new(), Vec::new(), true);
         let declared_inside = |var: &Var| sweep.body.any(&mut |stmt| stmt.declared_variables().contains(var));
         let is_own =
             |var: &Var| sweep.private.contains(var) || sweep.inner_private.contains(var) || declared_inside(var);
@@ -168,13 +172,18 @@ impl Scheduler<'_> {
             if place.mentions(sweep.counter()) && !places.contains(place) {
                 places.push(place.clone());
             }
+            let is_invariant = !place.mentions(sweep.counter()) && expr.ty.is_arithmetic() && !sweep.inner.reduces(expr);
+            if is_invariant && !invariants.contains(expr) {
+                invariants.push(expr.clone());
+            }
             Some(expr.clone())
         });
         let is_in_range = |place: &Expr| {
             let is_indirect = matches!(&place.kind, ExprKind::Index(_, index) if index.any(&mut reads_memory));
             is_always_read(&sweep.body, place) || !is_indirect && has_no_range_test(&sweep.body, &counters, &is_own)
         };
-        (is_possible && places.iter().all(is_in_range)).then_some(places)
+        invariants.retain(|place| is_in_range(place));
+        (is_possible && places.iter().all(is_in_range)).then_some((places, invariants))
     }
 }
 

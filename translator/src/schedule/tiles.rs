@@ -13,38 +13,14 @@
 //! last iteration inside it, so the hot loop needs no test, and stores nothing. A tile with one axis is also sliced.
 
 use super::bind::Draft;
-use super::private::count_between;
+use super::cells::{Side, Tile, Transfer, array_of, constant_int};
 use super::region::Scheduler;
-use super::reuse::{Axis, Load, Pattern, Reuse};
+use super::reuse::{Axis, Load, Reuse};
 use super::space::{self, Space};
 use super::sweep::Sweep;
 use super::{items, names};
 use crate::plan::{Among, Flow, Grid, KernelOp, Step};
-use crate::program::{
-    BinaryOp, Builtin, Expr, ExprKind, Length, LoopHeader, Scalar, Stmt, StmtKind, Type, TypeKind, Var, build,
-};
-
-/// The variables of one axis of a tile.
-struct Side {
-    axis: Axis,
-    counter: Var,
-    /// The counter's value at the tile's corner, and how many iterations the tile has from there.
-    start: Var,
-    count: Var,
-    /// This work-item's position along the axis, and its present cell.
-    lane: Var,
-    cell: Var,
-}
-
-struct Tile<'t> {
-    sweep: &'t Sweep<'t, 't>,
-    reuse: &'t Reuse,
-    sides: Vec<Side>,
-    /// The inner counter's value where the stretch starts, the stretch's length, and a position in it.
-    stretch: Var,
-    steps: Var,
-    step: Var,
-}
+use crate::program::{BinaryOp, Builtin, Expr, ExprKind, LoopHeader, Scalar, Stmt, Type, TypeKind, Var, build};
 
 impl Scheduler<'_> {
     pub fn tiled(&mut self, mut last: Draft, mut sweep: Sweep, reuse: &Reuse, inner_trips: Expr) -> Draft {
@@ -63,6 +39,12 @@ impl Scheduler<'_> {
         let (whole, mut first) = (sweep.clone(), last.part());
         let slice = self.names.fresh("slice", Type::from(Scalar::Int).constant());
         let partials = self.start_slice(&mut sweep);
+        for place in &reuse.invariants {
+            let held = self.names.fresh(&self.name_for(place), place.ty.unqualified());
+            sweep.body.replace(&mut |expr| (expr == place).then(|| build::var(&held)));
+            sweep.before.push(build::assign(build::var(&held), place.clone()));
+            sweep.private.push(held);
+        }
         sweep.after = slices.stores(&slice, &partials);
         self.tile(&mut first, &sweep, reuse, Some((&slices, &slice)));
         self.finish_slices(last, first, &whole, &slices)
@@ -92,6 +74,9 @@ impl Scheduler<'_> {
             (statements, self.pass_value(draft, "tiles", count))
         };
         let [mut first, mut end] = tile.inner_bounds(true);
+        if !end.ty.scalar().is_some_and(Scalar::is_signed) {
+            end = space::wide(end);
+        }
         if let Some((slices, slice)) = sliced {
             let declarations;
             (declarations, first, end) = self.slice_bounds(slices, slice, first, end, reuse.depth);
@@ -126,28 +111,8 @@ impl Scheduler<'_> {
         let (before, after) = (own_counter(before), own_counter(after));
         statements.push(tile.for_each_cell(before, is_pure));
 
-        let left = build::sub(end.clone(), build::var(&tile.stretch));
-        let mut stretch = vec![Flow::Plain(build::declare(
-            &tile.steps,
-            Some(build::extreme(Builtin::Min, left, build::int(reuse.depth))),
-        ))];
-        stretch.push(Flow::Op(KernelOp::Barrier));
-        let [round, at] =
-            [("pass", Scalar::Int.into()), ("at", constant_int())].map(|(stem, ty)| self.names.fresh(stem, ty));
-        stretch.extend(
-            reuse.loads.iter().zip(&arrays).map(|(load, array)| Flow::Plain(tile.stage(load, array, &round, &at))),
-        );
-        stretch.extend([Flow::Op(KernelOp::Barrier), Flow::Plain(tile.compute(body))]);
-        let header = LoopHeader::For {
-            init: build::declare(&tile.stretch, Some(first)),
-            condition: Some(build::binary(BinaryOp::Lt, build::var(&tile.stretch), end)),
-            step: build::update(BinaryOp::Add, build::var(&tile.stretch), build::int(reuse.depth))
-                .expressions()
-                .pop()
-                .cloned(),
-        };
-        let mut steps: Vec<Step> = items::plain(&statements);
-        steps.push(Flow::Loop { header: Box::new(header), body: stretch, span: sweep.inner.span });
+        let mut steps = items::plain(&statements);
+        steps.extend(self.stretches(&tile, &arrays, [first, end], tile.compute(body)));
         steps.push(Flow::Plain(tile.for_each_cell(after, false)));
 
         draft.body = vec![
@@ -163,6 +128,66 @@ impl Scheduler<'_> {
             lengths.join(" by ")
         );
         draft.shared = arrays;
+    }
+
+    /// The loop over stretches. A tile with two axes has few work-groups beside it to cover for its loads, so it fetches
+    /// the next stretch into registers while it computes.
+    fn stretches(&mut self, tile: &Tile, arrays: &[Var], [first, end]: [Expr; 2], compute: Stmt) -> Vec<Step> {
+        let (reuse, start, depth) = (tile.reuse, build::var(&tile.stretch), build::int(tile.reuse.depth));
+        let counters =
+            [("part", Scalar::Int.into()), ("at", constant_int())].map(|(stem, ty)| self.names.fresh(stem, ty));
+        let count = |tile: &Tile| {
+            let left = build::sub(end.clone(), build::var(&tile.stretch));
+            build::declare(&tile.steps, Some(build::extreme(Builtin::Min, left, depth.clone())))
+        };
+        let stage = |tile: &Tile, transfers: Vec<Transfer>| -> Vec<Stmt> {
+            let loads = reuse.loads.iter().zip(arrays).zip(transfers);
+            loads.map(|((load, array), transfer)| tile.stage(load, array, transfer, &counters)).collect()
+        };
+        let between_barriers = |statements: Vec<Stmt>| {
+            let barrier = || vec![Flow::Op(KernelOp::Barrier)];
+            [barrier(), items::plain(&statements), barrier()].concat()
+        };
+        let (mut steps, mut from) = (Vec::new(), first.clone());
+        let body = if reuse.axes.len() == 1 {
+            let staging = between_barriers(stage(tile, vec![Transfer::Direct; arrays.len()]));
+            [vec![Flow::Plain(count(tile))], staging, vec![Flow::Plain(compute)]].concat()
+        } else {
+            let name = &tile.sweep.counter().name;
+            let stretch = self.names.fresh(&format!("{name}_next"), Type::from(Scalar::Long).constant());
+            let next = Tile {
+                stretch,
+                steps: self.names.fresh(&format!("{name}_next_count"), constant_int()),
+                ..tile.clone()
+            };
+            let registers: Vec<_> = (reuse.loads.iter())
+                .map(|load| {
+                    let length = (reuse.shape(load).iter().product::<i128>() / reuse.lanes()).max(1);
+                    self.names
+                        .fresh(&format!("{}_next", self.stem_of(&load.place)), array_of(&load.place.ty, &[length]))
+                })
+                .collect();
+            steps.extend(registers.iter().map(|array| Flow::Plain(zeroed(array))));
+            from = build::sub(space::wide(first.clone()), depth.clone());
+            let fetch = build::block(stage(&next, registers.iter().map(Transfer::Fetch).collect()));
+            let work = [
+                build::declare(&next.stretch, Some(build::add(start.clone(), depth.clone()))),
+                count(&next),
+                build::when(build::binary(BinaryOp::Gt, build::var(&next.steps), build::int(0)), fetch),
+                build::when(
+                    build::binary(BinaryOp::Ge, start.clone(), space::wide(first)),
+                    build::block(vec![count(tile), compute]),
+                ),
+            ];
+            [items::plain(&work), between_barriers(stage(tile, registers.iter().map(Transfer::Put).collect()))].concat()
+        };
+        let header = LoopHeader::For {
+            init: build::declare(&tile.stretch, Some(from)),
+            condition: Some(build::binary(BinaryOp::Lt, start.clone(), end)),
+            step: build::update(BinaryOp::Add, start, depth).expressions().pop().cloned(),
+        };
+        steps.push(Flow::Loop { header: Box::new(header), body, span: tile.sweep.inner.span });
+        steps
     }
 
     fn side(&mut self, axis: Axis, counter: &Var) -> Side {
@@ -218,8 +243,7 @@ impl Scheduler<'_> {
         (variables.into_iter())
             .map(|var| {
                 let cells = self.names.stand_in(var, array_of(&var.ty, &shape));
-                statements
-                    .push(build::declare(&cells, Some(build::expr(ExprKind::Aggregate(Vec::new()), cells.ty.clone()))));
+                statements.push(zeroed(&cells));
                 (
                     var.clone(),
                     tile.sides
@@ -231,260 +255,6 @@ impl Scheduler<'_> {
     }
 }
 
-impl Tile<'_> {
-    /// Declarations that take a tile's number apart, and how many tiles there are.
-    fn locate(
-        &self,
-        number: &Var,
-        slice: Option<(&Var, Expr)>,
-        name: &mut impl FnMut(&str, Expr) -> Expr,
-    ) -> (Vec<Stmt>, Expr) {
-        let (mut statements, mut faster) = (Vec::new(), build::int(1));
-        let mut digit = |size: Expr, is_slowest: bool| {
-            let value = divide(build::var(number), faster.clone());
-            faster = build::mul(faster.clone(), size.clone());
-            if is_slowest { value } else { build::binary(BinaryOp::Rem, value, size) }
-        };
-        statements.extend(slice.map(|(slice, count)| build::declare(slice, Some(digit(count, false)))));
-        let others =
-            (0..self.sweep.chain.len()).rev().filter(|level| self.sides.iter().all(|side| side.axis.level != *level));
-        let levels: Vec<_> = self.sides.iter().rev().map(|side| side.axis.level).chain(others).collect();
-        for (position, &level) in levels.iter().enumerate() {
-            let (counted, is_slowest) = (&self.sweep.chain[level].counted, position + 1 == levels.len());
-            let trips = if is_slowest { space::trips(counted) } else { space::at_least_zero(space::trips(counted)) };
-            let Some(side) = self.sides.iter().find(|side| side.axis.level == level) else {
-                statements
-                    .push(build::declare(&counted.counter, Some(space::value_at(counted, digit(trips, is_slowest)))));
-                continue;
-            };
-            let length = build::int(side.axis.length());
-            let tiles = name(&format!("{}_tiles", side.counter.name), space::divided_up(trips, length.clone()));
-            let mut index = digit(tiles.clone(), is_slowest);
-            // The longest rows of a triangle start first, so that short ones fill the gaps at the end.
-            if self.reuse.slopes[1] > self.reuse.slopes[0] {
-                index = build::sub(build::sub(tiles, build::int(1)), index);
-            }
-            statements
-                .push(build::declare(&side.start, Some(space::value_at(counted, build::mul(index, length.clone())))));
-            let end = space::plain_end(counted).unwrap_or(counted.bound.clone());
-            let left = space::difference(end, &build::var(&side.start));
-            statements.push(build::declare(&side.count, Some(build::extreme(Builtin::Min, left, length))));
-        }
-        let inner_lanes = build::int(self.sides[self.sides.len() - 1].axis.lanes);
-        let coordinates = match self.sides.len() {
-            1 => vec![lane()],
-            _ => [BinaryOp::Div, BinaryOp::Rem].map(|op| build::binary(op, lane(), inner_lanes.clone())).to_vec(),
-        };
-        statements
-            .extend(self.sides.iter().zip(coordinates).map(|(side, value)| build::declare(&side.lane, Some(value))));
-        (statements, faster)
-    }
-
-    /// The inner loop's bounds that cover any of the tile's iterations, or else only what all of them run.
-    fn inner_bounds(&self, is_widest: bool) -> [Expr; 2] {
-        let side = &self.sides[0];
-        let bounds = [(&self.sweep.first, -self.reuse.slopes[0]), (&self.sweep.end, self.reuse.slopes[1])];
-        bounds.map(|(bound, growth)| {
-            let offset = if (growth > 0) == is_widest { side.last() } else { build::int(0) };
-            substituted(bound, &side.counter, side.value(offset))
-        })
-    }
-
-    /// Runs statements for each of the work-item's cells: for all of them if `repeats_edge`, or else for those in range.
-    fn for_each_cell(&self, mut statements: Vec<Stmt>, repeats_edge: bool) -> Stmt {
-        if statements.is_empty() {
-            return build::stmt(StmtKind::Empty);
-        }
-        let used = build::block(statements.clone()).free_variables().used;
-        for side in self.sides.iter().rev().filter(|side| used.contains(&side.counter)) {
-            let offset = self.offset(side);
-            let offset = if repeats_edge { build::extreme(Builtin::Min, offset, side.last()) } else { offset };
-            statements.insert(0, build::declare(&side.counter, Some(side.value(offset))));
-        }
-        let mut work = build::block(statements);
-        if !repeats_edge {
-            work =
-                build::when(all(self.sides.iter().map(|side| less(self.offset(side), build::var(&side.count)))), work);
-        }
-        self.sides
-            .iter()
-            .rev()
-            .fold(work, |work, side| count_between(&side.cell, build::int(0), build::int(side.axis.cells), work))
-    }
-
-    /// The present cell's position in the tile. Cells that slide through a window are neighbours, so they share loads.
-    fn offset(&self, side: &Side) -> Expr {
-        let (lane, cell) = (build::var(&side.lane), build::var(&side.cell));
-        match self.reuse.has_window() {
-            true => build::add(build::mul(lane, build::int(side.axis.cells)), cell),
-            false => build::add(lane, build::mul(cell, build::int(side.axis.lanes))),
-        }
-    }
-
-    /// Where the present cell and step find a load in local memory.
-    fn staged(&self, load: &Load, array: &Var) -> Expr {
-        let (array, step) = (build::var(array), build::var(&self.step));
-        match load.pattern {
-            Pattern::Common => build::index(array, step),
-            Pattern::Panel { axis, .. } => build::index(build::index(array, step), self.offset(&self.sides[axis])),
-            Pattern::Window { sign: 1 } => build::index(array, build::add(self.offset(&self.sides[0]), step)),
-            Pattern::Window { .. } => build::index(
-                array,
-                build::sub(build::add(self.offset(&self.sides[0]), build::int(self.reuse.depth - 1)), step),
-            ),
-        }
-    }
-
-    /// The lanes copy a load's values for the present stretch. The loop has a fixed length, so its loads overlap.
-    fn stage(&self, load: &Load, array: &Var, round: &Var, at: &Var) -> Stmt {
-        let (depth, position) = (build::int(self.reuse.depth), build::var(at));
-        let min = |a, b| build::extreme(Builtin::Min, a, b);
-        let last_step = build::sub(build::var(&self.steps), build::int(1));
-        let mut tests = Vec::new();
-        let (size, target, side, offset, step) = match load.pattern {
-            Pattern::Common => (
-                self.reuse.depth,
-                build::index(build::var(array), position.clone()),
-                None,
-                build::int(0),
-                min(position.clone(), last_step),
-            ),
-            Pattern::Panel { axis, runs_along_k } => {
-                let (side, length) = (&self.sides[axis], self.sides[axis].axis.length());
-                let divisor = if runs_along_k { depth } else { build::int(length) };
-                let [slow, fast] =
-                    [BinaryOp::Div, BinaryOp::Rem].map(|op| build::binary(op, position.clone(), divisor.clone()));
-                let (offset, step) = if runs_along_k { (slow, fast) } else { (fast, slow) };
-                let target = build::index(build::index(build::var(array), step.clone()), offset.clone());
-                (self.reuse.depth * length, target, Some(side), min(offset, side.last()), min(step, last_step))
-            }
-            // Each element is a diagonal of the tile. If any point of it is in range, this one is.
-            Pattern::Window { sign } => {
-                let side = &self.sides[0];
-                let diagonal =
-                    build::sub(position.clone(), build::int(if sign == 1 { 0 } else { self.reuse.depth - 1 }));
-                let offset = if sign == 1 {
-                    min(diagonal.clone(), side.last())
-                } else {
-                    build::extreme(Builtin::Max, diagonal.clone(), build::int(0))
-                };
-                let step =
-                    if sign == 1 { build::sub(diagonal, offset.clone()) } else { build::sub(offset.clone(), diagonal) };
-                tests.extend([
-                    less(offset.clone(), build::var(&side.count)),
-                    less(step.clone(), build::var(&self.steps)),
-                ]);
-                (self.reuse.shape(load)[0], build::index(build::var(array), position.clone()), Some(side), offset, step)
-            }
-        };
-        let lanes = self.reuse.lanes();
-        tests.extend((size % lanes != 0).then(|| less(position, build::int(size))));
-        let mut copy = build::assign(target, load.place.clone());
-        if let (Pattern::Window { .. }, Some(test)) = (load.pattern, self.in_inner_bounds()) {
-            copy = build::when(test, copy);
-        }
-        let counters = side
-            .map(|side| build::declare(&side.counter, Some(side.value(offset))))
-            .into_iter()
-            .chain([self.inner_counter(step)]);
-        let mut work: Vec<_> = counters.chain([copy]).collect();
-        if !tests.is_empty() {
-            work = vec![build::when(all(tests), build::block(work))];
-        }
-        let (rounds, first) =
-            ((size + lanes - 1) / lanes, build::add(lane(), build::mul(build::var(round), build::int(lanes))));
-        work.insert(0, build::declare(at, Some(if rounds == 1 { lane() } else { first })));
-        if rounds == 1 {
-            build::block(work)
-        } else {
-            count_between(round, build::int(0), build::int(rounds), build::block(work))
-        }
-    }
-
-    /// The stretch's iterations. A whole stretch gets its own copy of the loop where that saves tests or loads.
-    fn compute(&self, body: Vec<Stmt>) -> Stmt {
-        let over = |steps: Expr, body: Vec<Stmt>| {
-            let cells = self.for_each_cell(body, true);
-            let counter = cells
-                .free_variables()
-                .used
-                .contains(self.sweep.counter())
-                .then(|| self.inner_counter(build::var(&self.step)));
-            count_between(&self.step, build::int(0), steps, build::block(counter.into_iter().chain([cells]).collect()))
-        };
-        let test = self.in_inner_bounds();
-        let guarded = test.clone().map_or(body.clone(), |test| vec![build::when(test, build::block(body.clone()))]);
-        let any_stretch = over(build::var(&self.steps), guarded);
-        if test.is_none() && !self.reuse.has_window() {
-            return any_stretch;
-        }
-        let ([first, end], depth, start) =
-            (self.inner_bounds(false), build::int(self.reuse.depth), build::var(&self.stretch));
-        let mut is_whole = vec![build::binary(BinaryOp::Eq, build::var(&self.steps), depth.clone())];
-        is_whole.extend(
-            (self.reuse.slopes[0] != 0).then(|| build::binary(BinaryOp::Le, space::wide(first), start.clone())),
-        );
-        is_whole.extend(
-            (self.reuse.slopes[1] != 0)
-                .then(|| build::binary(BinaryOp::Le, build::add(start, depth.clone()), space::wide(end))),
-        );
-        let [whole, part] = [over(depth, body), any_stretch].map(|stmt| Box::new(build::block(vec![stmt])));
-        build::stmt(StmtKind::If(all(is_whole), whole, Some(part)))
-    }
-
-    /// The test that the inner counter is within bounds that vary in the tile.
-    fn in_inner_bounds(&self) -> Option<Expr> {
-        let counter = build::var(self.sweep.counter());
-        let from =
-            (self.reuse.slopes[0] != 0).then(|| build::binary(BinaryOp::Le, self.sweep.first.clone(), counter.clone()));
-        let below = (self.reuse.slopes[1] != 0).then(|| less(counter, self.sweep.end.clone()));
-        from.into_iter().chain(below).reduce(|a, b| build::binary(BinaryOp::And, a, b))
-    }
-
-    fn inner_counter(&self, step: Expr) -> Stmt {
-        build::declare(self.sweep.counter(), Some(build::add(build::var(&self.stretch), step)))
-    }
-}
-
-impl Side {
-    /// The counter's value at a position in the tile.
-    fn value(&self, offset: Expr) -> Expr {
-        build::convert(build::add(build::var(&self.start), offset), self.counter.ty.clone())
-    }
-
-    fn last(&self) -> Expr {
-        build::sub(build::var(&self.count), build::int(1))
-    }
-}
-
-pub fn lane() -> Expr {
-    build::expr(ExprKind::Builtin(Builtin::Lane, Vec::new()), Scalar::Int)
-}
-
-pub fn array_of(element: &Type, shape: &[i128]) -> Type {
-    let wrap =
-        |element: Type, &length: &i128| TypeKind::Array(element.into(), Length::Fixed(length as u64, None)).into();
-    shape.iter().rev().fold(element.unqualified(), wrap)
-}
-
-fn constant_int() -> Type {
-    Type::from(Scalar::Int).constant()
-}
-
-fn less(left: Expr, right: Expr) -> Expr {
-    build::binary(BinaryOp::Lt, left, right)
-}
-
-fn divide(dividend: Expr, divisor: Expr) -> Expr {
-    if divisor == build::int(1) { dividend } else { build::binary(BinaryOp::Div, dividend, divisor) }
-}
-
-fn all(tests: impl IntoIterator<Item = Expr>) -> Expr {
-    tests.into_iter().reduce(|a, b| build::binary(BinaryOp::And, a, b)).unwrap_or(build::int(1))
-}
-
-pub fn substituted(expr: &Expr, var: &Var, value: Expr) -> Expr {
-    let mut expr = expr.clone();
-    expr.replace(&mut |inner| (inner.as_var() == Some(var)).then(|| value.clone()));
-    expr
+fn zeroed(array: &Var) -> Stmt {
+    build::declare(array, Some(build::expr(ExprKind::Aggregate(Vec::new()), array.ty.clone())))
 }

@@ -80,6 +80,7 @@ impl Calls<'_> {
     fn position_and_queue(&self, printer: &Printer) -> [BString; 2] {
         let queue = match &self.site.queue {
             Queue::Synchronous => "ACCPORT_SYNC".into(),
+            Queue::Overlapped => "ACCPORT_OVERLAPPED".into(),
             Queue::Batched => "ACCPORT_BATCHED".into(),
             Queue::Async(None) => "ACCPORT_ASYNC".into(),
             Queue::Async(Some(queue)) => printer.assigned(queue),

@@ -77,7 +77,7 @@ impl<'a> HostHooks<'a> {
         let queue: BString = match (&self.site.queue, &self.site.wait) {
             (Queue::Synchronous, None) => return None,
             (Queue::Synchronous, _) => "acc::synchronous".into(),
-            (Queue::Batched, _) => "acc::batched".into(),
+            (Queue::Batched | Queue::Overlapped, _) => "acc::batched".into(),
             (Queue::Async(id), _) => Code::call("acc::async", id.iter().map(|id| printer.assigned(id))).text,
         };
         Some(self.site.wait.iter().fold(queue, |queue, wait| cat![queue, ".", wait_call(printer, wait)]))

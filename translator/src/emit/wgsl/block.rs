@@ -1,7 +1,7 @@
 //! Moves a block of narrow integers between memory and a private array, a word at a time. The block may start anywhere in
 //! a word, so each of its words is put together from two neighbours in memory.
 
-use super::bytes::{Bytes, decode, encode, extract, ones};
+use super::bytes::{Bytes, decode, encode, ones};
 use super::place::At;
 use super::printer::Printer;
 use super::value::{Repr, Value};
@@ -35,8 +35,10 @@ impl Printer<'_> {
             let word = Value::call("funnel", &[pair[0].clone(), pair[1].clone(), shift.clone()], Repr::U32);
             let word = self.pin("packed", word);
             for (position, element) in elements.iter().enumerate() {
+                let range = [position as u64 * bits, bits].map(|number| Value::int(number, Repr::U32));
+                let field = Value::call("extractBits", &[&[word.clone()][..], &range].concat(), Repr::U32);
                 let place = self.place(element);
-                self.store(&place, decode(extract(word.clone(), position as u64 * bits, bits), &element.ty));
+                self.store(&place, decode(field, &element.ty));
             }
         }
     }

@@ -67,17 +67,22 @@ fn expm1_f64(x: f64) -> f64 {
 }
 
 fn exp_f32(x: f32) -> f32 {
-    let bounded = clamp(x, -110.0, 110.0);
-    let shifted = fma(bounded, 1.442695, 12582912.0);
+    let shifted = fma(x, 1.442695, 12582912.0);
     let k = shifted - 12582912.0;
-    let r = fma(k, -1.4286068203094173e-06, fma(k, -0.693145751953125, bounded));
+    let r = fma(k, -1.4286068203094173e-06, fma(k, -0.693145751953125, x));
     var p = fma(r, 0.0013926254, 0.008363196);
     p = fma(p, r, 0.041666554);
     p = fma(p, r, 0.16666577);
     p = fma(p, r, 0.5);
+    p = fma(fma(p, r, 1.0), r, 1.0);
+    if abs(x) < 87.0 {
+        return bitcast<f32>(bitcast<u32>(p) + (bitcast<u32>(shifted) << 23));
+    }
+    // The result may overflow or be denormal, so it is scaled in two steps.
     let exponent = bitcast<i32>(shifted) - 0x4b400000;
     let halves = bitcast<vec2f>((vec2(exponent >> 1, exponent - (exponent >> 1)) + 127) << vec2(23u));
-    return select(fma(fma(p, r, 1.0), r, 1.0) * halves.x * halves.y, x, isnan_f32(x));
+    let beyond = select(select(0.0, infinity_f32(), x > 0.0), x, isnan_f32(x));
+    return select(beyond, p * halves.x * halves.y, abs(x) < 110.0);
 }
 
 // The `f` and `k` of `x = (1 + f) * 2^k`, where `1 + f` is within a factor of sqrt(2) of one. `x` is positive and finite.

@@ -60,9 +60,9 @@ fn copysign_f64(x: f64, y: f64) -> f64 {
     return bitcast<f64>((bitcast<u64>(x) & 0x7fffffffffffffff) | (bitcast<u64>(y) & 0x8000000000000000lu));
 }
 
-fn fmax_T(a: T, b: T) -> T { return select(a, b, (b > a) | isnan_T(a)); }
+fn fmax_T(a: T, b: T) -> T { return max(a, b); }
 
-fn fmin_T(a: T, b: T) -> T { return select(a, b, (b < a) | isnan_T(a)); }
+fn fmin_T(a: T, b: T) -> T { return min(a, b); }
 
 fn fdim_T(a: T, b: T) -> T { return select(a - b, 0.0, a <= b); }
 
