@@ -1,4 +1,5 @@
 /* What serial C carries through a loop or out of it: inductions, counters, last values and flags. */
+/* The pointer advances in a parallel loop (warnings allowed). */
 #include <stdio.h>
 #define N 517
 

@@ -41,6 +41,7 @@ pub(crate) struct Bounds {
 
 /// The work-items that one multiprocessor of a GPU runs at once.
 const RESIDENT_ITEMS: u64 = 2048;
+const WAVES: u64 = 8;
 const LARGE_GROUP: u64 = 256;
 const SMALL_GROUP: u64 = 64;
 /// Keeps an axis's stride well inside a 32-bit counter.
@@ -66,9 +67,8 @@ impl Grid {
         let items: u64 = size.iter().product();
         let mut allowed = bounds.item_limit.map_or(u64::MAX, |limit| u64::from(limit) / items);
         if bounds.reduces {
-            // Teams may differ in length, so more of them than run at once balance the load.
-            let waves = if matches!(self, Self::Teams { .. } | Self::Groups { .. }) { 8 } else { 1 };
-            allowed = allowed.min(waves * policy.capacity() / items);
+            // More work-groups than run at once balance the load, whatever share of the device each takes.
+            allowed = allowed.min(WAVES * policy.capacity() / items);
         }
         let groups = [0, 1, 2].map(|axis| {
             let count =

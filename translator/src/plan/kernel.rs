@@ -50,6 +50,7 @@ pub enum Argument {
 /// The sizes are host expressions of any integer type, or `None` where only the device knows. They may be zero or
 /// negative; at least one work-group always runs.
 #[derive(Debug, Clone)]
+#[expect(clippy::large_enum_variant, reason = "a kernel has one")]
 pub enum Grid {
     /// One work-item.
     Single,

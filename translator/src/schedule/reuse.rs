@@ -11,7 +11,7 @@ use crate::program::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, UnaryOp, Var};
 const LOCAL_MEMORY: u64 = 30 << 10;
 
 /// What a work-item's results may take of its registers, in bytes.
-const REGISTERS: u64 = 256;
+const REGISTERS: u64 = 512;
 
 pub struct Reuse {
     /// One or two, and the last has the neighbouring lanes.
@@ -96,7 +96,7 @@ impl Scheduler<'_> {
         let size = |ty: &crate::program::Type| self.unit.size_of(ty).unwrap_or(8).max(4);
         let cell_size =
             carried.map(|var| size(&var.ty)).chain(in_memory.map(|target| size(&target.ty))).sum::<u64>().max(4);
-        let cells = 1 << (REGISTERS / cell_size).max(1).ilog2();
+        let cells = 1 << (REGISTERS / cell_size).clamp(1, 64).ilog2();
         let axis = |level, lanes, cells| Axis { level, lanes, cells };
         let (axes, deepest) = match levels[..] {
             // Lanes that step through a window by an odd count of words fall in different banks.
