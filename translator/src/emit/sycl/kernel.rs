@@ -212,7 +212,10 @@ impl Body<'_> {
             depth += i32::from(text.token(*token) == b"(") - i32::from(text.token(*token) == b")");
             depth == 0
         };
-        if let Some(last) = (span.start.saturating_add(1)..span.end.saturating_sub(1)).find(closes) {
+        // The span may start at a directive.
+        let mut head =
+            (span.start..span.end.saturating_sub(1)).skip_while(|&token| text.token(token) != b"for").skip(1);
+        if let Some(last) = head.find(closes) {
             self.printer.comment_after(out, Span::of_token(last + u32::from(text.token(last + 1) == b"{")));
         }
     }
