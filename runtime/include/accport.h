@@ -110,6 +110,9 @@ void accport_declare(const char *position, int count, const accport_data *data);
 #define ACCPORT_ENTER_DATA(site, ...) accport_enter_data(site, ACCPORT_LIST(accport_data, __VA_ARGS__))
 #define ACCPORT_EXIT_DATA(site, ...) accport_exit_data(site, ACCPORT_LIST(accport_data, __VA_ARGS__))
 #define ACCPORT_UPDATE(site, ...) accport_update(site, ACCPORT_LIST(accport_data, __VA_ARGS__))
+/* ACCPORT_MAP in the form of a declaration, since in C89 no statement may come before one. */
+#define ACCPORT_DECLARE_LOCAL(site, ...) \
+    const int site##_mapped __attribute__((unused)) = (ACCPORT_MAP(site, __VA_ARGS__), 1)
 #define ACCPORT_DECLARE(position, ...) accport_declare(position, ACCPORT_LIST(accport_data, __VA_ARGS__))
 
 /* `host_data use_device`. The result is `host` itself if the site is null, or if `if_present` and it is not. */
@@ -202,7 +205,8 @@ static __inline__ long accport_max(long a, long b) { return a > b ? a : b; }
     ACCPORT_IGNORE("-Wmissing-field-initializers") ACCPORT_IGNORE("-Wmissing-braces") \
     ACCPORT_IGNORE("-Wuninitialized") ACCPORT_IGNORE("-Wmaybe-uninitialized") \
     ACCPORT_IGNORE("-Wmisleading-indentation") ACCPORT_IGNORE("-Wunused-variable") \
-    ACCPORT_IGNORE("-Wunused-but-set-variable") ACCPORT_IGNORE("-Wredundant-decls")
+    ACCPORT_IGNORE("-Wunused-but-set-variable") ACCPORT_IGNORE("-Wredundant-decls") \
+    ACCPORT_IGNORE("-Wc++-compat")
 #define ACCPORT_END_QUIET _Pragma("GCC diagnostic pop")
 #define ACCPORT_IGNORE(warning) ACCPORT_PRAGMA(GCC diagnostic ignored warning)
 #define ACCPORT_PRAGMA(text) _Pragma(#text)

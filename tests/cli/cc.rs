@@ -77,3 +77,11 @@ fn the_output_may_not_be_a_source() {
     assert_contains(&folder.command("accport cc -c a.c -o ./a.c").exits(1).stderr, "also an input");
     assert_eq!(folder.read("a.c"), SUM);
 }
+
+#[test]
+fn generated_host_code_passes_strict_warnings_and_keeps_line_numbers() {
+    let folder = Folder::with(&[("awkward.c", include_str!("awkward.c"))]);
+    folder
+        .succeeds("accport cc -std=c89 -O2 -pedantic -Wall -Wextra -Wshadow -Wconversion -Werror awkward.c -o awkward");
+    assert_eq!(folder.succeeds("./awkward").stdout, "18 awkward.c:38\n1\n328 51\n");
+}

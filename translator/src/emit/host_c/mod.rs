@@ -66,7 +66,7 @@ pub(super) fn rewrite<'a>(unit: &'a Unit, plan: &Plan, offload: &dyn Offload) ->
     if plan.sites.is_empty() {
         return text;
     }
-    let names = Namer::new(unit);
+    let mut names = Namer::new(unit);
     // Inner sites come first, so that the edits of outer ones go around theirs.
     for sites in plan.sites.chunk_by(|a, b| a.function == b.function).rev() {
         let function = sites[0].function;
@@ -76,7 +76,7 @@ pub(super) fn rewrite<'a>(unit: &'a Unit, plan: &Plan, offload: &dyn Offload) ->
         }
         for site in sites.iter().rev() {
             let offload = replacement.is_none().then_some(offload);
-            sites::edit(unit, site, offload, names.clone(), &mut text);
+            sites::edit(unit, site, offload, &mut names, &mut text);
         }
         if let (Some(call), Some(body)) = (replacement, function.and_then(|id| unit[id].body.as_ref())) {
             sites::divert(body.span, call, &mut text);

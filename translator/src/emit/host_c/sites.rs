@@ -10,15 +10,16 @@ use crate::plan::{DeviceVerb, Mapping, Region, Site, SiteKind};
 use crate::program::{Expr, Span, Unit, Var};
 
 /// With no `offload` the site is in code that only ever runs on the host, and leaves its serial form.
-pub(super) fn edit(unit: &Unit, site: &Site, offload: Option<&dyn Offload>, mut names: Namer, text: &mut Rewriter) {
+pub(super) fn edit(unit: &Unit, site: &Site, offload: Option<&dyn Offload>, names: &mut Namer, text: &mut Rewriter) {
     if let SiteKind::Settle = site.kind {
         return offload.into_iter().for_each(|_| text.wrap(site.span, "{ ", "\naccport_settle(); }"));
     }
-    // Several `declare` directives may share a scope.
-    let name = match site.kind {
-        SiteKind::Declare(_) => names.fresh(&format!("declared_{}", site.directive.start)),
-        _ => names.fresh("site"),
-    };
+    // `declare` directives may share a scope. In a header, each must have one name in all the units that include it.
+    let declared = matches!(site.kind, SiteKind::Declare(_)).then(|| {
+        names.fresh(&format!("declared_{}", site.position.replace(|c: char| !c.is_ascii_alphanumeric(), "_")))
+    });
+    let mut names = names.clone();
+    let name = declared.unwrap_or_else(|| names.fresh("site"));
     let calls = Calls { site, name, is_quiet: offload.is_some_and(Offload::is_quiet) };
     let printer = Printer::new(unit, Dialect::C).with_text(text).with_hooks(&calls);
     let mut out = Writer::default();
@@ -77,7 +78,7 @@ impl Editor<'_> {
                 return "\n}";
             }
             SiteKind::Declare(mappings) if self.site.function.is_some() => calls.quietly(&mut self.out, |out| {
-                calls.begin_if(printer, out, |out| calls.data(printer, out, "ACCPORT_MAP", mappings, ""));
+                calls.begin_if(printer, out, |out| calls.data(printer, out, "ACCPORT_DECLARE_LOCAL", mappings, ""));
             }),
             SiteKind::Declare(mappings) => {
                 let head = format!("__attribute__((constructor)) static void {}(void)", calls.name);
