@@ -13,7 +13,7 @@ const SPELT_OUT: u64 = 8;
 
 impl Printer<'_> {
     pub fn initialiser(&mut self, items: &[(u64, Expr)], ty: &Type) -> Value {
-        let values = items.iter().map(|(position, item)| (*position, self.value(item))).collect();
+        let values = items.iter().map(|(position, item)| (*position, self.repeatable("item", item))).collect();
         self.compose(values, ty)
     }
 

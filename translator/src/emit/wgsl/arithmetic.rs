@@ -48,6 +48,7 @@ impl Printer<'_> {
                 let verb = if op == BinaryOp::Mul { "multiply" } else { "divide" };
                 Value::call(&format!("complex_{verb}_{}", repr.part().name()), &[left, right], repr)
             }
+            (BinaryOp::Add, _) if right.as_int() == Some(0) => left,
             (BinaryOp::Div | BinaryOp::Rem, _) => self.divide(op, left, right),
             (BinaryOp::Shl | BinaryOp::Shr, _) => {
                 // WGSL rejects a constant count that is out of range, even in code that never runs.

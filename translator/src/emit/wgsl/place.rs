@@ -128,7 +128,7 @@ impl Printer<'_> {
         if root.is_single && root.cell.is_some() {
             return root.name.clone();
         }
-        // Only the bounds of a binding are hidden from WGSL, which rejects a constant index that is outside.
+        // WGSL rejects a negative constant, even in code that never runs.
         let index =
             if index.as_int().is_some_and(|index| index < 0) { index.clone().at_run_time() } else { index.clone() };
         format!("{}[{}]", root.name, index.bare())
