@@ -9,7 +9,8 @@
 static double complex formula(double complex z, float complex w)
 {
     w *= w + 1;
-    return z * conj(z - 2 * I) / (w + 3) + cexp(z / 40) - clog(z) + csqrt(-z) + cpow(z, 0.5 - I) + cabs(z) * carg(z) + (z == w) + !z;
+    return z * conj(z - 2 * I) / (w + 3) + cexp(z / 40) - clog(z) + csqrt(-z) + cpow(z, 0.5 - I) + cabs(z) * carg(z)
+        + (z == w) + !z;
 }
 
 static void scale(int rows, int columns, double table[rows][columns], long double *factors, long double shift)
@@ -48,7 +49,8 @@ int main(void)
         wrong += !(cabs(got[i] - formula(z[i], w[i])) <= 1e-12 * cabs(got[i]));
         total += (i + 1) * (table[i][i % 3] + factors[i]);
     }
-    printf("%d wrong, sum %g%+gi, product %g%+gi, total %.2Lf\n", wrong, creal(sum), cimag(sum), creal(product) + 0, cimag(product), total);
+    printf("%d wrong, sum %g%+gi, product %g%+gi, total %.2Lf\n", wrong, creal(sum), cimag(sum), creal(product) + 0,
+        cimag(product), total);
     return 0;
 }
 

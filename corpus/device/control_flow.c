@@ -105,7 +105,8 @@ static long integers(int n)
     small += 100, small >>= 1, half *= 3, flag += n % 2, half--;
     unsigned long wide = negative;
     long from_unsigned = large;
-    return (wide >> 40) + from_unsigned + small + half + flag + negative % 7 + negative / 7 + 45 % (n - 100) + (negative >> 3)
+    return (wide >> 40) + from_unsigned + small + half + flag + negative % 7 + negative / 7 + 45 % (n - 100)
+        + (negative >> 3)
            + (1L << n % 63) % 1001 + (-large) + (negative < large) + (INT_MIN + n) / -3 + (LONG_MIN + n) % 1000
            + (int)(0x80000000u << 1) + (ULONG_MAX / (n + 1) >> 50) + (n > 1000 ? n / (N - N / 96 * N + (n < 0)) : ~n)
            + (long)(negative * 0.37) + (unsigned char)(n * 2.5f) + (unsigned)(large * 0.75) + (long)(float)(wide >> 11);
@@ -117,7 +118,8 @@ static long floats(int n)
     double zero = n - n, odd = n % 2 ? zero / zero : 1 / zero;
     float thirds = (float)(n * 49) / 49, root = sqrtf((float)(n * n));
     return (odd != odd) + 2 * (odd == INFINITY) + 4 * !odd + 8 * !(odd < 1) + 16 * (odd != 2.0) + 32 * (thirds == n)
-           + 64 * (root == n) + 128 * !!signbit(-zero) + 256 * (n / 0.0 > 1) + 512 * (_Bool)odd + 1024 * (0.1f + 0.2f == 0.3f)
+           + 64 * (root == n) + 128 * !!signbit(-zero) + 256 * (n / 0.0 > 1) + 512 * (_Bool)odd
+               + 1024 * (0.1f + 0.2f == 0.3f)
            + 2048 * (1e308 * 10 > n);
 }
 
@@ -143,7 +145,8 @@ skip:
         for (int k = 0; k < 5; k++)
             wrong[k] += got[n][k] != wanted[k];
     }
-    printf("wrong: jumps %d, cases %d, effects %d, integers %d, floats %d\n", wrong[0], wrong[1], wrong[2], wrong[3], wrong[4]);
+    printf("wrong: jumps %d, cases %d, effects %d, integers %d, floats %d\n", wrong[0], wrong[1], wrong[2],
+        wrong[3], wrong[4]);
     return 0;
 }
 

@@ -61,7 +61,8 @@ int main(void)
     for (int i = 0; i < N; i++)
         filled += slots[i] + turns[i];
     printf("%d %d %g %d %d\n", filled, next, countdown, flipped, last);
-    printf("%d %d %d %d %d, %d %d %d\n", bytes[0], bytes[1], bytes[2], bytes[3], bytes[4], halves[0], halves[1], halves[2]);
+    printf("%d %d %d %d %d, %d %d %d\n", bytes[0], bytes[1], bytes[2], bytes[3], bytes[4], halves[0], halves[1],
+        halves[2]);
     printf("%x %x %u %ld\n", masks[0], masks[1], odd_product, wide);
     printf("%g %g %.0f %.2f %.2f %.2f\n", singles[0], singles[1], doubling, totals[0], totals[1], totals[2]);
     for (int k = 0; k < 2; k++)

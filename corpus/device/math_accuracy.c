@@ -1,5 +1,7 @@
-/* Each function of math.h, in both precisions, is within the SYCL specification's bound of the host's `long double` one,
- * on special values, on small arguments and on every magnitude. The first argument, if any, shows the greatest errors. */
+/* Each function of math.h, in both precisions, is within the SYCL specification's bound of the host's `long double`
+ * one,
+ * on special values, on small arguments and on every magnitude. The first argument, if any, shows the greatest errors.
+ * */
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -9,13 +11,17 @@
 
 /* The name, the arguments and the bound in ulp. The specification has no bound for lgamma, which has roots. */
 #define EXACT(F) \
-    F(ceil, (x), 0) F(floor, (x), 0) F(trunc, (x), 0) F(round, (x), 0) F(rint, (x), 0) F(nearbyint, (x), 0) F(fabs, (x), 0) \
-    F(logb, (x), 0) F(ilogb, (fabs(x) > 0 ? x : 1), 0) F(copysign, (x, y), 0) F(fmax, (x, y + 1), 0) F(fmin, (x, y + 1), 0) \
+    F(ceil, (x), 0) F(floor, (x), 0) F(trunc, (x), 0) F(round, (x), 0) F(rint, (x), 0) F(nearbyint, (x), 0) \
+        F(fabs, (x), 0) \
+    F(logb, (x), 0) F(ilogb, (fabs(x) > 0 ? x : 1), 0) F(copysign, (x, y), 0) F(fmax, (x, y + 1), 0) \
+        F(fmin, (x, y + 1), 0) \
     F(fdim, (x, y), 0.501) F(fmod, (x, y), 0) F(remainder, (x, y), 0) F(ldexp, (x, i % 401 - 200), 0.5) \
-    F(lround, (fabs(x) < 1e6 ? x : 0) + 1, 0) F(lrint, (fabs(x) < 1e6 ? x : 0) + 1, 0) F(sqrt, (x), 3) F(hypot, (x, y), 4)
+    F(lround, (fabs(x) < 1e6 ? x : 0) + 1, 0) F(lrint, (fabs(x) < 1e6 ? x : 0) + 1, 0) F(sqrt, (x), 3) \
+        F(hypot, (x, y), 4)
 #define EXPONENTIAL(F) \
     F(exp, (x), 3) F(exp2, (x), 3) F(expm1, (x), 3) F(log, (x), 3) F(log2, (x), 3) F(log10, (x), 3) F(log1p, (x), 2) \
-    F(pow, (x, y), 16) F(cbrt, (x), 2) F(sinh, (x), 4) F(cosh, (x), 4) F(tanh, (x), 5) F(asinh, (x), 4) F(acosh, (x), 4) \
+    F(pow, (x, y), 16) F(cbrt, (x), 2) F(sinh, (x), 4) F(cosh, (x), 4) F(tanh, (x), 5) F(asinh, (x), 4) \
+        F(acosh, (x), 4) \
     F(atanh, (x), 5)
 #define OTHER(F) \
     F(sin, (x), 4) F(cos, (x), 4) F(tan, (x), 5) F(asin, (x), 4) F(acos, (x), 4) F(atan, (x), 5) F(atan2, (x, y), 6) \
@@ -59,17 +65,20 @@ static void record(int is_single, int function, double got, long double wanted)
 {
     double rounded = is_single ? (float)wanted : (double)wanted, error;
     if (isnan(rounded) || isinf(rounded) || wanted == 0)
-        error = (isnan(rounded) ? isnan(got) : got == rounded && (function == at_fmax || function == at_fmin || !signbit(got) == !signbit(rounded))) ? 0 : INFINITY;
+        error = (isnan(rounded) ? isnan(got) : got == rounded
+            && (function == at_fmax || function == at_fmin || !signbit(got) == !signbit(rounded))) ? 0 : INFINITY;
     else if (got == 0 && fabsl(wanted) < least[is_single])
         error = 0;
     else
-        error = fabsl(got - wanted) / ldexpl(1, is_single ? fmax(ilogbl(wanted), -126) - 23 : fmax(ilogbl(wanted), -1022) - 52);
+        error = fabsl(got - wanted) / ldexpl(1, is_single ? fmax(ilogbl(wanted), -126) - 23
+            : fmax(ilogbl(wanted), -1022) - 52);
     worst[is_single][function] = fmax(worst[is_single][function], isnan(error) ? INFINITY : error);
 }
 
 int main(int argc, char **argv)
 {
-    const double special[] = {0, -0.0, 1, -1, 0.5, -0.5, 2, -2, 3, -3, INFINITY, -INFINITY, NAN, DBL_MAX, DBL_MIN, 5e-324, -1e-310, 709.7, -745, 171.5};
+    const double special[] = {0, -0.0, 1, -1, 0.5, -0.5, 2, -2, 3, -3, INFINITY, -INFINITY, NAN, DBL_MAX, DBL_MIN,
+        5e-324, -1e-310, 709.7, -745, 171.5};
     const int count = sizeof special / sizeof *special;
     double halved = DBL_MIN;
     float halved_single = FLT_MIN;
@@ -115,7 +124,8 @@ int main(int argc, char **argv)
     if (worst[0][at_##name] <= bound && worst[1][at_##name] <= bound && argc == 1) \
         within++; \
     else \
-        printf("%s: %.2f ulp in double, %.2f in float, bound %g\n", #name, worst[0][at_##name], worst[1][at_##name], (double)bound);
+        printf("%s: %.2f ulp in double, %.2f in float, bound %g\n", #name, worst[0][at_##name], worst[1][at_##name], \
+            (double)bound);
     ALL(REPORT)
     printf("%d of %d functions are within their bounds\n", within, FUNCTIONS);
     return 0;

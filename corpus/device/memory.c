@@ -97,7 +97,8 @@ int main(void)
     for (int i = 0; i < N; i++) {
         long values[7] = {pixels[i].g + 3 * flipped[i].r + 5 * flipped[i].g + 7 * flipped[i].b,
                           2 * particles[i].mass + particles[i].id + singles[i],
-                          mixed[i].tag + mixed[i].count + 8 * mixed[i].weight + mixed[i].is_live + mixed[i].history[i % 10],
+                          mixed[i].tag + mixed[i].count + 8 * mixed[i].weight + mixed[i].is_live
+                              + mixed[i].history[i % 10],
                           4 * either[i].real,
                           fields[i].low + 3 * fields[i].middle + (long)fields[i].wide + fields[i].flag,
                           2 * even[i] + 6 * odd[i],

@@ -18,7 +18,8 @@ static unsigned long rows_of(int rows, int width)
             long bits = 0;
             unsigned product = 1;
             int all = 1, any = 0;
-#pragma acc loop vector reduction(+:sum) reduction(max:top) reduction(^:bits) reduction(*:product) reduction(&&:all) reduction(||:any)
+#pragma acc loop vector reduction(+:sum) reduction(max:top) reduction(^:bits) reduction(*:product) reduction(&&:all) \
+    reduction(||:any)
             for (int c = 0; c < width; c++) {
                 sum += row[c];
                 top = row[c] > top ? row[c] : top;

@@ -2,7 +2,7 @@
 //!
 //! How a variable is declared depends on its later uses: whether it is assigned, has its address taken, is punned or is
 //! the target of an atomic. So the kernel is printed in the fastest form that the [`Facts`] allow, each use records
-//! what it needs, and printing starts again until nothing new is learnt. No second traversal has to agree with this one.
+//! what it needs, and printing starts again until nothing new is learnt. No separate analysis has to agree with it.
 
 mod aggregate;
 mod alignment;

@@ -85,7 +85,7 @@ fn exp_f32(x: f32) -> f32 {
     return select(beyond, p * halves.x * halves.y, abs(x) < 110.0);
 }
 
-// The `f` and `k` of `x = (1 + f) * 2^k`, where `1 + f` is within a factor of sqrt(2) of one. `x` is positive and finite.
+// The `f` and `k` of `x = (1 + f) * 2^k`, where `1 + f` is within a factor of sqrt(2) of one, for a finite `x > 0`.
 fn log_reduce(x: f64) -> vec2<f64> {
     var normal = x;
     var lift = 0;
@@ -144,7 +144,8 @@ fn log_extended(x: f64) -> vec2<f64> {
     let whole = reduced.y * ln2_high;
     let sum = whole + series;
     let lost = (2.0 * h - series + cubic) + (whole - sum + series);
-    let tail = (cubes - 3.0 * cubic + 2.0 * d * d * d) * (1.0 / 3.0) + reduced.y * ln2_low + lost + 2.0 * d + h * z * z * p;
+    let thirds = (cubes - 3.0 * cubic + 2.0 * d * d * d) * (1.0 / 3.0);
+    let tail = thirds + reduced.y * ln2_low + lost + 2.0 * d + h * z * z * p;
     let high = leading_bits(sum + tail, 26);
     return vec2(high, sum - high + tail);
 }
