@@ -1,4 +1,4 @@
-/* A few long columns are cut into slices, and crowded atomics count in local memory while the counters fit there. */
+/* A few long columns or rows are cut into slices, and crowded atomics count in local memory while the counters fit there. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -14,6 +14,18 @@ void column_sums(int rows, int cols, const int *restrict table, long *restrict s
             largest = table[r * cols + c] > largest ? table[r * cols + c] : largest;
         }
         top[c] = largest;
+    }
+}
+
+void row_sums(int rows, int cols, const int *restrict table, long *restrict sum)
+{
+#pragma acc parallel loop
+    for (int r = 0; r < rows; r++) {
+        long total = -r;
+#pragma acc loop reduction(+:total)
+        for (int c = r; c < cols; c++)
+            total += table[r * 7 + c];
+        sum[r] = 2 * total;
     }
 }
 
@@ -43,6 +55,10 @@ int main(void)
     for (int rows = 10; rows <= ROWS; rows += ROWS - 10) {
         column_sums(rows, COLS, table, sum, top);
         printf("%ld %ld %d %d\n", sum[0], sum[COLS - 1], top[1], top[COLS - 1]);
+    }
+    for (int cols = 50; cols < 100000; cols += 70001) {
+        row_sums(3, cols, table, sum);
+        printf("%ld %ld\n", sum[0], sum[2]);
     }
     histogram(ROWS * COLS, 100, table, count, weight);
     histogram(ROWS * COLS, 9000, table, count, weight);

@@ -1,5 +1,5 @@
-/* Loads that a work-group shares go through local memory: products in any layout, all pairs, and sliding windows. Each
-   function runs at a size that takes the tiled kernel and at one that does not, and no size is a multiple of a tile. */
+/* Loads that a work-group shares go through local memory: products in any layout, all pairs, sliding windows and
+   transposes. Each function runs at a size that takes the tiled kernel and at one that does not, and no size is a multiple of a tile. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -88,6 +88,14 @@ void convolve(int n, int taps, const int *restrict signal, const int *restrict t
             out[i] += signal[i + k] * tap[k];
 }
 
+void add_transpose(int m, int n, const int *restrict in, int *restrict out)
+{
+#pragma acc kernels
+    for (int i = 0; i < m; i++)
+        for (int j = 1; j < n; j++)
+            out[j * m + i] += in[i * n + j] + i;
+}
+
 int main(void)
 {
     for (int scale = 0; scale < 2; scale++) {
@@ -95,6 +103,9 @@ int main(void)
         int *a = numbers(3 * m * depth, 17), *b = numbers((m + n) * depth, 23), *c = numbers(m * n + 3 * 301 * 301, 5);
         update(m, n, depth, a, b, c);
         printf("%ld\n", digest(c, m * n));
+        int *turned = numbers(m * n, 3);
+        add_transpose(m, n, c, turned);
+        printf("%ld\n", digest(turned, m * n));
         shortest_paths(3, scale ? 301 : 7, depth, a, b, c);
         printf("%ld\n", digest(c, scale ? 3 * 301 * 301 : 3 * 7 * 7));
 
@@ -105,7 +116,7 @@ int main(void)
         printf("%ld %ld\n", total, digest(c, count));
         convolve(count, scale ? 301 : 9, a, b, c);
         printf("%ld\n", digest(c, count));
-        free(a), free(b), free(c), free(point);
+        free(a), free(b), free(c), free(turned), free(point);
     }
     return 0;
 }

@@ -9,7 +9,7 @@ use super::loops::reads_memory;
 use super::private::count_between;
 use super::region::Scheduler;
 use super::space::{self, Space};
-use super::{Schedule, cells, jumps, reuse};
+use super::{Schedule, frame, jumps, reuse};
 use crate::plan::{self, Among, Flow, Step};
 use crate::program::{BinaryOp, Builtin, Expr, ExprKind, Math, Scalar, Stmt, StmtKind, TypeKind, Var, build};
 
@@ -35,8 +35,8 @@ impl Scheduler<'_> {
         let (mut whole, mut stores, mut packed) = (Vec::new(), Vec::new(), code.clone());
         for (place, is_read, is_written) in places {
             let array =
-                self.names.fresh(&format!("{}_block", self.stem_of(&place)), cells::array_of(&place.ty, &[LENGTH]));
-            let memory = cells::substituted(&place, &counter, build::var(&start));
+                self.names.fresh(&format!("{}_block", self.stem_of(&place)), frame::array_of(&place.ty, &[LENGTH]));
+            let memory = frame::substituted(&place, &counter, build::var(&start));
             let copy = |which| {
                 let call = ExprKind::Builtin(which, vec![build::var(&array), memory.clone()]);
                 build::stmt(StmtKind::Expr(build::expr(call, TypeKind::Void)))

@@ -5,7 +5,7 @@ use super::loops::{self, Candidate};
 use super::region::Scheduler;
 use super::space;
 use crate::analysis::{Access, Stride};
-use crate::program::{BinaryOp, ExprKind, Var};
+use crate::program::{BinaryOp, ExprKind, StmtKind, Var};
 
 /// The cost of an access whose lanes each touch their own cache line.
 const SCATTERED: u64 = 4;
@@ -25,12 +25,7 @@ impl Scheduler<'_> {
                         var != counter && !self.environment.outer.contains(var) && !self.declared_on_host.contains(var)
                     })
             });
-        let cost = |access: &Access| match self.facts.stride(access, counter) {
-            _ if starts_anywhere => SCATTERED,
-            Stride::Bytes(bytes) => (bytes / 16).min(SCATTERED),
-            Stride::Wide => SCATTERED,
-            Stride::Irregular => SCATTERED / 2,
-        };
+        let cost = |access: &Access| if starts_anywhere { SCATTERED } else { self.cost(access, counter) };
         let repeats = |access: &&Access| self.facts.stride(access, &work.counted.counter) != Stride::Bytes(0);
         self.facts.effects(work.body).accesses.iter().filter(repeats).map(cost).sum()
     }
@@ -40,24 +35,25 @@ impl Scheduler<'_> {
         let [.., innermost] = nest else { return 0 };
         let accesses = if nest.len() > 1 { self.facts.effects(innermost.body).accesses } else { Vec::new() };
         let mut hot = Vec::new();
-        innermost
-            .body
-            .walk(&mut |stmt| hot.extend(matches!(stmt.kind, crate::program::StmtKind::Loop(..)).then_some(stmt.span)));
+        innermost.body.walk(&mut |stmt| hot.extend(matches!(stmt.kind, StmtKind::Loop(..)).then_some(stmt.span)));
         let cost = |level: &Candidate| -> u64 {
             let cost_of = |access: &Access| {
                 let weight = 1
                     + access.is_write as u64
                     + 8 * hot.iter().filter(|span| span.contains(access.place.span)).count() as u64;
-                weight
-                    * match self.facts.stride(access, &level.counted.counter) {
-                        Stride::Bytes(bytes) => (bytes / 16).min(SCATTERED),
-                        Stride::Wide => SCATTERED,
-                        Stride::Irregular => SCATTERED / 2,
-                    }
+                weight * self.cost(access, &level.counted.counter)
             };
             accesses.iter().map(cost_of).sum()
         };
         (0..nest.len()).rev().min_by_key(|&depth| cost(&nest[depth])).unwrap_or(0)
+    }
+
+    fn cost(&self, access: &Access, counter: &Var) -> u64 {
+        match self.facts.stride(access, counter) {
+            Stride::Bytes(bytes) => (bytes / 16).min(SCATTERED),
+            Stride::Wide => SCATTERED,
+            Stride::Irregular => SCATTERED / 2,
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use super::bind::Draft;
 use super::loops::Candidate;
 use super::region::Scheduler;
 use super::space::{self, Space};
-use super::{cells, items, reduction, sections};
+use super::{frame, items, reduction, sections};
 use crate::plan::{Among, Flow, Grid, KernelOp};
 use crate::program::{
     AtomicChange, BinaryOp, Builtin, DataClause, Expr, ExprKind, ReductionOp, Scalar, Stmt, StmtKind, Type, Var, build,
@@ -73,7 +73,7 @@ impl Scheduler<'_> {
         let Counters { array, op, length, capacity } = counters;
         let element = array.ty.element().unwrap_or(&array.ty);
         let capacity = length.int_value().filter(|_| !self.unit.text.uses_user_macro(length.span)).unwrap_or(*capacity);
-        let local = self.names.fresh(&format!("group_{}", array.name), cells::array_of(element, &[capacity]));
+        let local = self.names.fresh(&format!("group_{}", array.name), frame::array_of(element, &[capacity]));
         let length = self.pass_value(&mut draft, &format!("{}_length", array.name), length.clone());
         let neutral =
             reduction::identity(if *op == BinaryOp::BitAnd { ReductionOp::BitAnd } else { ReductionOp::Sum }, element);

@@ -4,7 +4,8 @@ use super::region::Scheduler;
 use super::{Schedule, reduction};
 use crate::analysis::{Counted, LoopFacts, Order, Reduction, RegionFacts};
 use crate::program::{
-    Atomic, AtomicChange, ClauseKind, Directive, DirectiveKind, Expr, ExprKind, Span, Stmt, StmtKind, Var, build,
+    Atomic, AtomicChange, BinaryOp, ClauseKind, Directive, DirectiveKind, Expr, ExprKind, Span, Stmt, StmtKind, Var,
+    build,
 };
 
 /// A loop that can be spread over work-items.
@@ -46,6 +47,17 @@ impl Scheduler<'_> {
             {
                 *expr = build::convert(build::int(value), expr.ty.clone());
             }
+        }
+        // `i <= n - 1` reads better as `i < n`.
+        if let ExprKind::Binary(BinaryOp::Sub, end, one) = &counted.bound.kind
+            && counted.is_inclusive
+            && !counted.is_descending
+            && counted.bound.ty.scalar().is_some_and(|scalar| scalar.is_signed() && !scalar.is_float())
+            && one.span != Span::NONE
+            && self.unit.text.quote(one.span) == "1"
+            && self.unit.text.spelling(end.span).is_some()
+        {
+            (counted.bound, counted.is_inclusive) = (Expr::clone(end), false);
         }
         facts.last_values.extend(facts.conditional_last_values.iter().cloned());
         // An update that an outer loop made atomic must stay one.

@@ -6,19 +6,19 @@
 //! 2. `environment` gives each variable a home on the host or the device, and `implicit` maps what no clause does.
 //! 3. `split` cuts it into launches, and the host's control flow around them.
 //! 4. `nest` maps each parallel nest, to an ND-range (`items`) or a team per iteration (`teams`, `barriers`).
-//!    `variants` adds a faster kernel for large sizes where one applies: `tiles`, `slices` or `counters`.
+//!    `variants` adds a faster kernel for large sizes where one applies: `tiles`, `slices`, `counters` or `transpose`.
 //! 5. `bind` finds each kernel's parameters.
 
 mod barriers;
 mod batching;
 mod bind;
 mod blocks;
-mod cells;
 mod coalescing;
 pub mod codes;
 mod counters;
 mod device_code;
 mod environment;
+mod frame;
 mod implicit;
 mod items;
 mod jumps;
@@ -35,9 +35,11 @@ mod sites;
 mod slices;
 mod space;
 mod split;
+mod staging;
 mod sweep;
 mod teams;
 mod tiles;
+mod transpose;
 mod variants;
 
 pub(crate) use self::sections::is_bare_pointer;

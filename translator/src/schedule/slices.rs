@@ -11,7 +11,7 @@ use super::space::{self, Space};
 use super::sweep::Sweep;
 use super::{items, private, reduction};
 use crate::analysis::Reduction;
-use crate::plan::{Among, Flow, Grid};
+use crate::plan::{Among, Flow, Grid, KernelOp};
 use crate::program::{BinaryOp, Builtin, Expr, Scalar, Stmt, StmtKind, Type, Var, build};
 
 /// The scratch memory of the slices' results.
@@ -74,6 +74,46 @@ impl Scheduler<'_> {
         first.body = vec![self.space(std::slice::from_ref(top)).spread(Among::Items(0), vec![over_slices])];
         first.grid = Grid::Items(vec![Some(slices.row_length.clone()), Some(build::var(&slices.count))]);
         first.summary = format!("a work-item per {} and slice of {}", top.counted.counter.name, sweep.counter().name);
+        self.finish_slices(last, first, &whole, &slices)
+    }
+
+    /// A team for each slice of each iteration.
+    pub fn sliced_for_teams(&mut self, mut last: Draft, mut sweep: Sweep, inner_trips: Expr) -> Draft {
+        let slices = self.slices(&mut last, &sweep, inner_trips.clone(), 1 << 12, 1 << 12);
+        let (top, mut first, count) = (&sweep.chain[0].counted, last.part(), build::var(&slices.count));
+        let [number, slice] = ["team", "slice"].map(|stem| self.names.fresh(stem, Scalar::Int));
+        let (whole, partials) = (sweep.clone(), self.start_slice(&mut sweep));
+
+        let [row, position] =
+            [BinaryOp::Div, BinaryOp::Rem].map(|op| build::binary(op, build::var(&number), count.clone()));
+        let (bounds, start, end) = self.slice_bounds(&slices, &slice, sweep.first.clone(), sweep.end.clone(), 256);
+        let counters =
+            [build::declare(&top.counter, Some(space::value_at(top, row))), build::declare(&slice, Some(position))];
+        let used = build::block([&sweep.before[..], sweep.body.as_slice()].concat()).free_variables().used;
+        let private = used
+            .iter()
+            .filter(|var| sweep.private.contains(var))
+            .map(|var| build::declare(&super::names::assignable(var), None));
+        let mut body = items::plain(&[counters.into(), private.collect(), sweep.before.clone(), bounds].concat());
+
+        // A slice past the end is empty, and its start may not fit the counter.
+        let counter = sweep.counter().clone();
+        let start =
+            build::convert(build::extreme(Builtin::Min, start, space::wide(sweep.end.clone())), counter.ty.clone());
+        let lanes = Space { counter, first: start, end, prologue: Vec::new(), span: sweep.inner.span };
+        let inner = items::plain(&self.with_private(&sweep.inner_private, sweep.body.as_slice().to_vec()));
+        let mut width = Some(build::binary(BinaryOp::Div, inner_trips, count.clone()));
+        body.push(self.spread_over_lanes(lanes, Among::Lanes, inner, &mut width));
+        let operations = sweep.inner.facts.reductions.iter().map(reduction::operation);
+        body.extend(
+            partials.iter().zip(operations).map(|(partial, op)| Flow::Op(KernelOp::Reduce(partial.clone(), op))),
+        );
+        body.push(Flow::Op(KernelOp::Leader(slices.stores(&slice, &partials))));
+
+        let teams = build::mul(slices.row_length.clone(), count);
+        first.body = vec![Space::up_to(&number, teams.clone()).spread(Among::Teams, body)];
+        first.grid = Grid::Teams { count: Some(teams), width };
+        first.summary = format!("a work-group per {} and slice of {}", top.counter.name, sweep.counter().name);
         self.finish_slices(last, first, &whole, &slices)
     }
 

@@ -13,10 +13,11 @@
 //! last iteration inside it, so the hot loop needs no test, and stores nothing. A tile with one axis is also sliced.
 
 use super::bind::Draft;
-use super::cells::{Side, Tile, Transfer, array_of, constant_int};
+use super::frame::{Frame, array_of, constant_int};
 use super::region::Scheduler;
-use super::reuse::{Axis, Load, Reuse};
+use super::reuse::{Load, Reuse};
 use super::space::{self, Space};
+use super::staging::{Tile, Transfer};
 use super::sweep::Sweep;
 use super::{items, names};
 use crate::plan::{Among, Flow, Grid, KernelOp, Step};
@@ -61,7 +62,13 @@ impl Scheduler<'_> {
         let tile = Tile {
             sweep,
             reuse,
-            sides: reuse.axes.iter().map(|&axis| self.side(axis, &sweep.chain[axis.level].counted.counter)).collect(),
+            // Cells that slide through a window share loads if they are neighbours. A triangle's longest rows start
+            // first, so that short ones fill the gaps at the end.
+            frame: Frame {
+                has_neighbouring_cells: reuse.has_window(),
+                runs_backwards: reuse.slopes[1] > reuse.slopes[0],
+                ..self.frame(sweep.chain, &reuse.axes)
+            },
             stretch: self.names.fresh(&format!("{name}_start"), Scalar::Long),
             steps: self.names.fresh(&format!("{name}_count"), constant_int()),
             step: self.names.fresh(&format!("{name}_step"), Scalar::Int),
@@ -70,7 +77,7 @@ impl Scheduler<'_> {
         let (mut statements, count) = {
             let slice = sliced.map(|(slices, slice)| (slice, build::var(&slices.count)));
             let (statements, count) =
-                tile.locate(&number, slice, &mut |stem, value| self.pass_value(draft, stem, value));
+                tile.frame.locate(&number, slice, &mut |stem, value| self.pass_value(draft, stem, value));
             (statements, self.pass_value(draft, "tiles", count))
         };
         let [mut first, mut end] = tile.inner_bounds(true);
@@ -109,11 +116,11 @@ impl Scheduler<'_> {
         let (before, body, after) = (phase(&sweep.before), phase(body.as_slice()), phase(&sweep.after));
         let own_counter = |statements| self.with_private(std::slice::from_ref(sweep.counter()), statements);
         let (before, after) = (own_counter(before), own_counter(after));
-        statements.push(tile.for_each_cell(before, is_pure));
+        statements.push(tile.frame.for_each_cell(before, is_pure));
 
         let mut steps = items::plain(&statements);
         steps.extend(self.stretches(&tile, &arrays, [first, end], tile.compute(body)));
-        steps.push(Flow::Plain(tile.for_each_cell(after, false)));
+        steps.push(Flow::Plain(tile.frame.for_each_cell(after, false)));
 
         draft.body = vec![
             Space { span: sweep.chain[0].span, ..Space::up_to(&number, count.clone()) }.spread(Among::Teams, steps),
@@ -190,18 +197,6 @@ impl Scheduler<'_> {
         steps
     }
 
-    fn side(&mut self, axis: Axis, counter: &Var) -> Side {
-        let mut fresh = |suffix: &str, ty: Type| self.names.fresh(&format!("{}_{suffix}", counter.name), ty);
-        Side {
-            axis,
-            counter: counter.clone(),
-            start: fresh("start", counter.ty.clone().constant()),
-            count: fresh("count", constant_int()),
-            lane: fresh("lane", constant_int()),
-            cell: fresh("cell", Scalar::Int.into()),
-        }
-    }
-
     fn local_array(&mut self, load: &Load, reuse: &Reuse) -> Var {
         self.names.fresh(&format!("{}_tile", self.stem_of(&load.place)), array_of(&load.place.ty, &reuse.shape(load)))
     }
@@ -236,7 +231,7 @@ impl Scheduler<'_> {
                 && (inside.contains(var) && !sweep.inner_private.contains(var)
                     || before.contains(var) && after.contains(var))
         };
-        let shape: Vec<_> = tile.sides.iter().map(|side| side.axis.cells).collect();
+        let shape: Vec<_> = tile.frame.sides.iter().map(|side| side.axis.cells).collect();
         let mut variables: Vec<_> = sweep.private.iter().filter(is_carried).collect();
         variables.sort();
         variables.dedup();
@@ -246,7 +241,8 @@ impl Scheduler<'_> {
                 statements.push(zeroed(&cells));
                 (
                     var.clone(),
-                    tile.sides
+                    tile.frame
+                        .sides
                         .iter()
                         .fold(build::var(&cells), |array, side| build::index(array, build::var(&side.cell))),
                 )

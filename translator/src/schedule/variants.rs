@@ -4,6 +4,7 @@
 use super::Schedule;
 use super::loops::Candidate;
 use super::region::Scheduler;
+use super::reuse::Axis;
 use super::space;
 use crate::plan::{Flow, HostStep};
 use crate::program::{BinaryOp, Expr, Span, Stmt, build};
@@ -11,11 +12,13 @@ use crate::program::{BinaryOp, Expr, Span, Stmt, build};
 /// Fewer results than this make too few tiles of two axes to fill a GPU.
 const RESULTS_FOR_TILES: i128 = 1 << 18;
 
-/// With this many iterations, the outer loop fills a GPU without slices.
-const PLENTY: i128 = 1 << 17;
+/// With this many work-items, or teams, the outer loop fills a GPU without slices.
+const ENOUGH_ITEMS: i128 = 1 << 17;
+const ENOUGH_TEAMS: i128 = 100;
 
-/// An inner loop must be this long to be worth slicing.
+/// An inner loop must be this long to be worth slicing, for work-items and for teams.
 const LONG_SWEEP: i128 = 256;
+const LONG_ROW: i128 = 1 << 16;
 
 /// A faster kernel's conditions. The first are only about speed, so they may be decided from the present macro values.
 struct Conditions {
@@ -25,8 +28,9 @@ struct Conditions {
 
 impl Scheduler<'_> {
     pub fn variants(&mut self, stmt: &Stmt, chain: &[Candidate]) -> Vec<HostStep> {
-        let fast = (self.options.schedule == Schedule::Tuned)
-            .then(|| self.swept(stmt, chain).or_else(|| self.counted(stmt, chain)));
+        let fast = (self.options.schedule == Schedule::Tuned).then(|| {
+            self.swept(stmt, chain).or_else(|| self.counted(stmt, chain)).or_else(|| self.turned(stmt, chain))
+        });
         let Some((Conditions { mut pays, is_right }, then)) = fast.flatten() else { return self.ordinary(stmt, chain) };
         pays.retain(|test| test.int_value().is_none());
         match pays.into_iter().chain(is_right).reduce(|a, b| build::binary(BinaryOp::And, a, b)) {
@@ -40,35 +44,43 @@ impl Scheduler<'_> {
     fn swept(&mut self, stmt: &Stmt, chain: &[Candidate]) -> Option<(Conditions, Vec<HostStep>)> {
         let sweep = self.sweep(chain)?;
         let inner_trips = self.guess_size(std::slice::from_ref(&sweep.inner), chain)?;
-        let size = |levels: &[Candidate]| self.guess_size(levels, &[]);
         let reuse = self.reuse(&sweep);
+        let has_teams = reuse.is_none() && self.prefers_teams(stmt, chain);
+        let size = |levels: &[Candidate]| self.guess_size(levels, &[]);
+        let fewer_than = |most| Some(build::binary(BinaryOp::Lt, size(chain)?, build::int(most)));
+        let sweeps_at_least = |least| at_least(inner_trips.clone(), least);
         let pays = match &reuse {
             Some(reuse) if reuse.axes.len() > 1 => {
-                let sides = reuse
-                    .axes
-                    .iter()
-                    .map(|axis| Some(at_least(size(&chain[axis.level..=axis.level])?, axis.length() / 2)));
-                let whole = [at_least(size(chain)?, RESULTS_FOR_TILES), at_least(inner_trips.clone(), reuse.depth)];
-                sides.chain(whole.map(Some)).collect::<Option<_>>()?
+                let whole = [at_least(size(chain)?, RESULTS_FOR_TILES), sweeps_at_least(reuse.depth)];
+                [self.fills_tiles(chain, &reuse.axes)?, whole.into()].concat()
             }
             _ if !self.can_slice(&sweep) => return None,
-            Some(reuse) => {
-                vec![at_least(size(chain)?, reuse.axes[0].length()), at_least(inner_trips.clone(), LONG_SWEEP)]
-            }
-            None => vec![
-                build::binary(BinaryOp::Lt, size(chain)?, build::int(PLENTY)),
-                at_least(inner_trips.clone(), LONG_SWEEP),
-            ],
+            Some(reuse) => vec![at_least(size(chain)?, reuse.axes[0].length()), sweeps_at_least(LONG_SWEEP)],
+            None if has_teams => vec![fewer_than(ENOUGH_TEAMS)?, sweeps_at_least(LONG_ROW)],
+            None => vec![fewer_than(ENOUGH_ITEMS)?, sweeps_at_least(LONG_SWEEP)],
         };
         let conditions = Conditions::possible(pays, sweep.inner.tests.clone())?;
-        if reuse.is_none() && self.prefers_teams(stmt, chain) {
-            return None;
-        }
         let steps = self.launch(stmt, chain, |this, draft| match &reuse {
             Some(reuse) => this.tiled(draft, sweep, reuse, inner_trips),
+            None if has_teams => this.sliced_for_teams(draft, sweep, inner_trips),
             None => this.sliced(draft, sweep, inner_trips),
         });
         Some((conditions, steps))
+    }
+
+    fn turned(&mut self, stmt: &Stmt, chain: &[Candidate]) -> Option<(Conditions, Vec<HostStep>)> {
+        let transposition = self.transposition(chain)?;
+        let mut pays = self.fills_tiles(chain, &transposition.axes)?;
+        pays.push(at_least(self.guess_size(chain, &[])?, RESULTS_FOR_TILES));
+        let conditions = Conditions::possible(pays, Vec::new())?;
+        Some((conditions, self.launch(stmt, chain, |this, draft| this.transposed(draft, chain, &transposition))))
+    }
+
+    /// Tests that each axis has iterations for at least half a tile.
+    fn fills_tiles(&self, chain: &[Candidate], axes: &[Axis]) -> Option<Vec<Expr>> {
+        let fills =
+            |axis: &Axis| Some(at_least(self.guess_size(&chain[axis.level..=axis.level], &[])?, axis.length() / 2));
+        axes.iter().map(fills).collect()
     }
 
     fn counted(&mut self, stmt: &Stmt, chain: &[Candidate]) -> Option<(Conditions, Vec<HostStep>)> {

@@ -1,29 +1,17 @@
-//! The geometry of a tile: which iterations each work-item has, and where their loads lie in local memory.
+//! A stretch of a tiled sweep: how its loads get to local memory, and the loop that reads them there.
 
+use super::frame::{Frame, all, lane, less, substituted};
 use super::private::count_between;
-use super::reuse::{Axis, Load, Pattern, Reuse};
+use super::reuse::{Load, Pattern, Reuse};
 use super::space;
 use super::sweep::Sweep;
-use crate::program::{BinaryOp, Builtin, Expr, ExprKind, Length, Scalar, Stmt, StmtKind, Type, TypeKind, Var, build};
-
-/// The variables of one axis of a tile.
-#[derive(Clone)]
-pub struct Side {
-    pub axis: Axis,
-    pub counter: Var,
-    /// The counter's value at the tile's corner, and how many iterations the tile has from there.
-    pub start: Var,
-    pub count: Var,
-    /// This work-item's position along the axis, and its present cell.
-    pub lane: Var,
-    pub cell: Var,
-}
+use crate::program::{BinaryOp, Builtin, Expr, Stmt, StmtKind, Var, build};
 
 #[derive(Clone)]
 pub struct Tile<'t> {
     pub sweep: &'t Sweep<'t, 't>,
     pub reuse: &'t Reuse,
-    pub sides: Vec<Side>,
+    pub frame: Frame<'t>,
     /// The inner counter's value where the stretch starts, the stretch's length, and a position in it.
     pub stretch: Var,
     pub steps: Var,
@@ -39,57 +27,9 @@ pub enum Transfer<'v> {
 }
 
 impl Tile<'_> {
-    /// Declarations that take a tile's number apart, and how many tiles there are.
-    pub fn locate(
-        &self,
-        number: &Var,
-        slice: Option<(&Var, Expr)>,
-        name: &mut impl FnMut(&str, Expr) -> Expr,
-    ) -> (Vec<Stmt>, Expr) {
-        let (mut statements, mut faster) = (Vec::new(), build::int(1));
-        let mut digit = |size: Expr, is_slowest: bool| {
-            let value = divide(build::var(number), faster.clone());
-            faster = build::mul(faster.clone(), size.clone());
-            if is_slowest { value } else { build::binary(BinaryOp::Rem, value, size) }
-        };
-        statements.extend(slice.map(|(slice, count)| build::declare(slice, Some(digit(count, false)))));
-        let others =
-            (0..self.sweep.chain.len()).rev().filter(|level| self.sides.iter().all(|side| side.axis.level != *level));
-        let levels: Vec<_> = self.sides.iter().rev().map(|side| side.axis.level).chain(others).collect();
-        for (position, &level) in levels.iter().enumerate() {
-            let (counted, is_slowest) = (&self.sweep.chain[level].counted, position + 1 == levels.len());
-            let trips = if is_slowest { space::trips(counted) } else { space::at_least_zero(space::trips(counted)) };
-            let Some(side) = self.sides.iter().find(|side| side.axis.level == level) else {
-                statements
-                    .push(build::declare(&counted.counter, Some(space::value_at(counted, digit(trips, is_slowest)))));
-                continue;
-            };
-            let length = build::int(side.axis.length());
-            let tiles = name(&format!("{}_tiles", side.counter.name), space::divided_up(trips, length.clone()));
-            let mut index = digit(tiles.clone(), is_slowest);
-            // The longest rows of a triangle start first, so that short ones fill the gaps at the end.
-            if self.reuse.slopes[1] > self.reuse.slopes[0] {
-                index = build::sub(build::sub(tiles, build::int(1)), index);
-            }
-            statements
-                .push(build::declare(&side.start, Some(space::value_at(counted, build::mul(index, length.clone())))));
-            let end = space::plain_end(counted).unwrap_or(counted.bound.clone());
-            let left = space::difference(end, &build::var(&side.start));
-            statements.push(build::declare(&side.count, Some(build::extreme(Builtin::Min, left, length))));
-        }
-        let inner_lanes = build::int(self.sides[self.sides.len() - 1].axis.lanes);
-        let coordinates = match self.sides.len() {
-            1 => vec![lane()],
-            _ => [BinaryOp::Div, BinaryOp::Rem].map(|op| build::binary(op, lane(), inner_lanes.clone())).to_vec(),
-        };
-        statements
-            .extend(self.sides.iter().zip(coordinates).map(|(side, value)| build::declare(&side.lane, Some(value))));
-        (statements, faster)
-    }
-
     /// The inner loop's bounds that cover any of the tile's iterations, or else only what all of them run.
     pub fn inner_bounds(&self, is_widest: bool) -> [Expr; 2] {
-        let side = &self.sides[0];
+        let side = &self.frame.sides[0];
         let bounds = [(&self.sweep.first, -self.reuse.slopes[0]), (&self.sweep.end, self.reuse.slopes[1])];
         bounds.map(|(bound, growth)| {
             let offset = if (growth > 0) == is_widest { side.last() } else { build::int(0) };
@@ -97,47 +37,20 @@ impl Tile<'_> {
         })
     }
 
-    /// Runs statements for each of the work-item's cells: for all of them if `repeats_edge`, or else for those in range.
-    pub fn for_each_cell(&self, mut statements: Vec<Stmt>, repeats_edge: bool) -> Stmt {
-        if statements.is_empty() {
-            return build::stmt(StmtKind::Empty);
-        }
-        let used = build::block(statements.clone()).free_variables().used;
-        for side in self.sides.iter().rev().filter(|side| used.contains(&side.counter)) {
-            let offset = self.offset(side);
-            let offset = if repeats_edge { build::extreme(Builtin::Min, offset, side.last()) } else { offset };
-            statements.insert(0, build::declare(&side.counter, Some(side.value(offset))));
-        }
-        let mut work = build::block(statements);
-        if !repeats_edge {
-            work =
-                build::when(all(self.sides.iter().map(|side| less(self.offset(side), build::var(&side.count)))), work);
-        }
-        self.sides
-            .iter()
-            .rev()
-            .fold(work, |work, side| count_between(&side.cell, build::int(0), build::int(side.axis.cells), work))
-    }
-
-    /// The present cell's position in the tile. Cells that slide through a window are neighbours, so they share loads.
-    fn offset(&self, side: &Side) -> Expr {
-        let (lane, cell) = (build::var(&side.lane), build::var(&side.cell));
-        match self.reuse.has_window() {
-            true => build::add(build::mul(lane, build::int(side.axis.cells)), cell),
-            false => build::add(lane, build::mul(cell, build::int(side.axis.lanes))),
-        }
-    }
-
     /// Where the present cell and step find a load in local memory.
     pub fn staged(&self, load: &Load, array: &Var) -> Expr {
         let (array, step) = (build::var(array), build::var(&self.step));
         match load.pattern {
             Pattern::Common => build::index(array, step),
-            Pattern::Panel { axis, .. } => build::index(build::index(array, step), self.offset(&self.sides[axis])),
-            Pattern::Window { sign: 1 } => build::index(array, build::add(self.offset(&self.sides[0]), step)),
+            Pattern::Panel { axis, .. } => {
+                build::index(build::index(array, step), self.frame.offset(&self.frame.sides[axis]))
+            }
+            Pattern::Window { sign: 1 } => {
+                build::index(array, build::add(self.frame.offset(&self.frame.sides[0]), step))
+            }
             Pattern::Window { .. } => build::index(
                 array,
-                build::sub(build::add(self.offset(&self.sides[0]), build::int(self.reuse.depth - 1)), step),
+                build::sub(build::add(self.frame.offset(&self.frame.sides[0]), build::int(self.reuse.depth - 1)), step),
             ),
         }
     }
@@ -157,7 +70,7 @@ impl Tile<'_> {
                 min(position.clone(), last_step),
             ),
             Pattern::Panel { axis, runs_along_k } => {
-                let (side, length) = (&self.sides[axis], self.sides[axis].axis.length());
+                let (side, length) = (&self.frame.sides[axis], self.frame.sides[axis].axis.length());
                 let divisor = if runs_along_k { depth } else { build::int(length) };
                 let [slow, fast] =
                     [BinaryOp::Div, BinaryOp::Rem].map(|op| build::binary(op, position.clone(), divisor.clone()));
@@ -167,7 +80,7 @@ impl Tile<'_> {
             }
             // Each element is a diagonal of the tile. If any point of it is in range, this one is.
             Pattern::Window { sign } => {
-                let side = &self.sides[0];
+                let side = &self.frame.sides[0];
                 let diagonal =
                     build::sub(position.clone(), build::int(if sign == 1 { 0 } else { self.reuse.depth - 1 }));
                 let offset = if sign == 1 {
@@ -218,7 +131,7 @@ impl Tile<'_> {
     /// The stretch's iterations. A whole stretch gets its own copy of the loop where that saves tests or loads.
     pub fn compute(&self, body: Vec<Stmt>) -> Stmt {
         let over = |steps: Expr, body: Vec<Stmt>| {
-            let cells = self.for_each_cell(body, true);
+            let cells = self.frame.for_each_cell(body, true);
             let counter = cells
                 .free_variables()
                 .used
@@ -258,47 +171,4 @@ impl Tile<'_> {
     fn inner_counter(&self, step: Expr) -> Stmt {
         build::declare(self.sweep.counter(), Some(build::add(build::var(&self.stretch), step)))
     }
-}
-
-impl Side {
-    /// The counter's value at a position in the tile.
-    fn value(&self, offset: Expr) -> Expr {
-        build::convert(build::add(build::var(&self.start), offset), self.counter.ty.clone())
-    }
-
-    fn last(&self) -> Expr {
-        build::sub(build::var(&self.count), build::int(1))
-    }
-}
-
-pub fn lane() -> Expr {
-    build::expr(ExprKind::Builtin(Builtin::Lane, Vec::new()), Scalar::Int)
-}
-
-pub fn array_of(element: &Type, shape: &[i128]) -> Type {
-    let wrap =
-        |element: Type, &length: &i128| TypeKind::Array(element.into(), Length::Fixed(length as u64, None)).into();
-    shape.iter().rev().fold(element.unqualified(), wrap)
-}
-
-pub fn constant_int() -> Type {
-    Type::from(Scalar::Int).constant()
-}
-
-fn less(left: Expr, right: Expr) -> Expr {
-    build::binary(BinaryOp::Lt, left, right)
-}
-
-fn divide(dividend: Expr, divisor: Expr) -> Expr {
-    if divisor == build::int(1) { dividend } else { build::binary(BinaryOp::Div, dividend, divisor) }
-}
-
-fn all(tests: impl IntoIterator<Item = Expr>) -> Expr {
-    tests.into_iter().reduce(|a, b| build::binary(BinaryOp::And, a, b)).unwrap_or(build::int(1))
-}
-
-pub fn substituted(expr: &Expr, var: &Var, value: Expr) -> Expr {
-    let mut expr = expr.clone();
-    expr.replace(&mut |inner| (inner.as_var() == Some(var)).then(|| value.clone()));
-    expr
 }
