@@ -1,7 +1,5 @@
 /* Each function of math.h, in both precisions, is within the SYCL specification's bound of the host's `long double`
- * one,
- * on special values, on small arguments and on every magnitude. The first argument, if any, shows the greatest errors.
- * */
+ * one, on special values, small arguments and every magnitude. With an argument, it shows the greatest errors. */
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
