@@ -27,7 +27,7 @@ pub enum Uncounted<'u> {
     NoCounter,
     /// The loop changes this counter, bound or step.
     Changes(&'u Expr),
-    /// The bound is not an integer, or has a side effect.
+    /// The bound has a side effect, or the counter may never equal it.
     Bound(&'u Expr),
     /// The header does more than start and step the counter.
     Crowded,
@@ -85,10 +85,10 @@ pub fn header<'u>(header: &'u LoopHeader, whole: &Uses, in_body: &Uses) -> Resul
     let limit = match (&bound.unconverted().kind, lead) {
         (_, Some((BinaryOp::Add, lead))) => build::sub(bound, lead.clone()),
         (_, Some((_, lead))) => build::add(bound, lead.clone()),
-        _ if bound.ty.is_integer() => bound,
         (ExprKind::Float(value), _) if value.fract() == 0.0 && value.abs() < 1e15 => {
             build::convert(bound, Scalar::Long)
         }
+        _ if bound.ty.is_integer() || bound.ty.is_float() && op != BinaryOp::Ne => bound,
         _ => return Err(Uncounted::Bound(bounds[0])),
     };
     let first = start(init, counter);

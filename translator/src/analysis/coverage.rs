@@ -69,7 +69,7 @@ impl Trace<'_> {
         byte: &Poly,
         earlier: Option<usize>,
     ) -> Option<Formula> {
-        let guard = write.guard();
+        let guard = write.guard()?;
         let is_solvable = |atom: Atom| {
             free.last().is_none_or(|&outermost| !self.atoms.varies(atom, outermost))
                 || matches!(self.atoms[atom].meaning, Meaning::Counter(_))

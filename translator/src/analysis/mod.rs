@@ -44,6 +44,8 @@ pub struct Facts<'u> {
     options: Options,
     calls: Calls<'u>,
     aliases: Aliases<'u>,
+    /// Whether a construct uses a variable only as scratch space.
+    scratch: RefCell<HashMap<(Span, Var), bool>>,
 }
 
 /// What is known of one compute construct. Its queries also take code that a pass rebuilt from the construct's, in
@@ -184,7 +186,7 @@ pub enum Stride {
 
 impl<'u> Facts<'u> {
     pub fn new(unit: &'u Unit, options: Options) -> Self {
-        Facts { options, calls: Calls::new(unit), aliases: Aliases::new(unit) }
+        Facts { options, calls: Calls::new(unit), aliases: Aliases::new(unit), scratch: RefCell::default() }
     }
 
     /// Studies a compute construct in `function`, and reports on its loops.

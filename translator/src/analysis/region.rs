@@ -140,9 +140,10 @@ impl<'f> RegionFacts<'f> {
         let root = Root::Variable(var.clone());
         let (calls, aliases) = (&self.facts.calls, &self.facts.aliases);
         let only_scratches = |construct: &Stmt| {
-            construct.span == self.construct.span
-                || calls.uses(construct).mentioned.contains(var)
+            *self.facts.scratch.borrow_mut().entry((construct.span, var.clone())).or_insert_with(|| {
+                calls.uses(construct).mentioned.contains(var)
                     && Trace::new(construct, calls, aliases, &BTreeSet::new()).is_scratch(&root, None)
+            })
         };
         let is_lost = self.trace.escaped.contains(&root)
             && self.trace.touches.iter().any(|t| self.trace.is_lost(&t.address.root));

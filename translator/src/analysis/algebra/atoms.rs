@@ -11,6 +11,9 @@ use crate::program::{Expr, Scalar, Type, Var, build};
 /// enclose one point, the inner has the greater scope.
 pub type Scope = Option<usize>;
 
+/// The most definitions that one question takes in. Leaving one out only loses proofs.
+pub const MOST_DEFINITIONS: usize = 48;
+
 /// The object that an address lies in.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Root {
@@ -253,7 +256,9 @@ impl Atoms {
     /// The definitions that a formula needs once it is primed for the loop `nest`.
     pub fn definition_in(&self, atoms: impl IntoIterator<Item = Atom>, nest: usize) -> Formula {
         let varying = self.support(atoms).into_iter().filter(|&atom| self.varies(atom, nest));
-        Formula::all(varying.map(|atom| self.definition(atom).substitute(&self.priming(nest))))
+        Formula::all(
+            varying.rev().take(MOST_DEFINITIONS).map(|atom| self.definition(atom).substitute(&self.priming(nest))),
+        )
     }
 
     fn push(&mut self, facts: AtomFacts) -> Atom {

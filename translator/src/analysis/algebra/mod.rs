@@ -7,7 +7,7 @@ mod omega;
 mod poly;
 mod solver;
 
-pub use atoms::{Address, Atoms, Meaning, Root, Scope};
+pub use atoms::{Address, Atoms, MOST_DEFINITIONS, Meaning, Root, Scope};
 pub use formula::Formula;
 pub use host::{HostWriter, negated};
 pub use poly::{Atom, Poly, gcd};

@@ -28,9 +28,9 @@ pub type Outcome = Result<Option<Row>, GaveUp>;
 const LARGEST: i128 = 1 << 56;
 
 impl System {
-    /// Rows are `width` long. Each row that is handled costs one unit of `effort`.
+    /// Rows are `width` long. Each coefficient that is handled costs one unit of `effort`.
     pub fn solve(mut self, width: usize, effort: &mut usize) -> Outcome {
-        *effort = effort.checked_sub(1 + self.zero.len() + self.non_negative.len()).ok_or(GaveUp)?;
+        *effort = effort.checked_sub(width * (1 + self.zero.len() + self.non_negative.len())).ok_or(GaveUp)?;
         if self.zero.iter().chain(&self.non_negative).any(|row| is_too_large(row)) {
             return Err(GaveUp);
         }
@@ -111,7 +111,7 @@ impl System {
     fn eliminate(self, variable: usize, width: usize, effort: &mut usize) -> Outcome {
         let rows = |sign| self.non_negative.iter().filter(|row| row[variable].signum() == sign).collect::<Vec<_>>();
         let (lower, upper) = (rows(1), rows(-1));
-        if lower.len() * upper.len() > *effort {
+        if width * lower.len() * upper.len() > *effort {
             return Err(GaveUp);
         }
         for is_dark in [false, true] {

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::omega::{GaveUp, Outcome, Row, System, dot};
-use super::{Atom, Atoms, Formula, Poly};
+use super::{Atom, Atoms, Formula, MOST_DEFINITIONS, Poly};
 
 /// Atoms that are taken to have fixed values.
 pub type Pins = BTreeMap<Atom, i128>;
@@ -27,11 +27,8 @@ pub struct Solver<'a> {
     pub pins: &'a Pins,
 }
 
-/// The rows that one question may cost.
-const EFFORT: usize = 40_000;
-
-/// The most definitions that one question takes in. Leaving one out only loses proofs.
-const DEFINITIONS: usize = 64;
+/// The coefficients that one question may handle.
+const EFFORT: usize = 200_000;
 
 enum Node {
     NonNegative(Row),
@@ -88,7 +85,7 @@ impl<'a> Solver<'a> {
         let mut facts = vec![pin(formula.clone())];
         let mut seen = BTreeSet::new();
         let mut next = 0;
-        while next < facts.len() && facts.len() < DEFINITIONS {
+        while next < facts.len() && facts.len() < MOST_DEFINITIONS {
             let fresh: Vec<Atom> = facts[next].atoms().filter(|&atom| seen.insert(atom)).collect();
             facts
                 .extend(fresh.into_iter().map(|atom| pin(self.atoms.definition(atom))).filter(|f| *f != Formula::TRUE));

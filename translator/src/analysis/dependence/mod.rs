@@ -26,11 +26,22 @@ pub struct Pair<'a> {
 }
 
 impl Pair<'_> {
+    /// Whether the loops' ranges keep the two apart, whatever the guards and the macros' values.
+    pub fn is_plainly_independent(&self) -> bool {
+        let meeting = self.meeting(&Pins::new(), equality::may_vanish);
+        let ranges = || self.both(self.trace.ranges(self.a), self.trace.ranges(self.b));
+        meeting == Formula::FALSE || Solver::new(&self.trace.atoms).refutes(&meeting.and(ranges()))
+    }
+
+    /// All that [`Self::is_plainly_independent`] depends on, for accesses to one object.
+    pub fn outline(&self) -> impl Ord + use<> {
+        let sides = [self.a, self.b]
+            .map(|touch| (touch.address.root.clone(), touch.size.clone(), touch.scope, touch.in_bounds.clone()));
+        (&self.a.address.offset - self.primed(&self.b.address.offset), sides)
+    }
+
     /// If the two never meet, given what is assumed: the constants whose present values the proof needs.
     pub fn independence(&self, assumed: &Formula) -> Option<Vec<Atom>> {
-        if self.meeting(&Pins::new(), equality::may_vanish) == Formula::FALSE {
-            return Some(vec![]);
-        }
         let circumstances = self.circumstances().and(assumed.clone());
         let holds = |pins: &Pins| {
             let conflict = self.meeting(pins, equality::may_vanish).and(circumstances.clone());
@@ -96,11 +107,15 @@ impl Pair<'_> {
 
     /// That both accesses happen, in iterations that may conflict, and do not merely store one value.
     fn circumstances(&self) -> Formula {
+        self.values_differ().and(self.both(self.a.premise(), self.b.premise()))
+    }
+
+    /// That each of these holds in its own iteration.
+    fn both(&self, first: Formula, second: Formula) -> Formula {
         let atoms = &self.trace.atoms;
-        let second = self.b.premise();
         let definitions = atoms.definition_in(second.atoms().chain(self.subscript_atoms()), self.nest);
-        let both = Formula::all([self.a.premise(), second.substitute(&atoms.priming(self.nest)), definitions]);
-        Formula::all([self.ordering(&both), self.values_differ(), both])
+        let both = Formula::all([first, second.substitute(&atoms.priming(self.nest)), definitions]);
+        self.ordering(&both).and(both)
     }
 
     /// That the iterations differ, and so do their multiples of a size.

@@ -5,7 +5,7 @@
 //! length is only assumed to run its first few iterations.
 
 use super::{Pair, equality};
-use crate::analysis::algebra::{Answer, Atom, Formula, Meaning, Model, Pins, Poly, Solver};
+use crate::analysis::algebra::{Answer, Atom, Formula, MOST_DEFINITIONS, Meaning, Model, Pins, Poly, Solver};
 use crate::analysis::trace::Touch;
 
 #[derive(Debug, Clone)]
@@ -23,10 +23,12 @@ const INNER_REACH: i128 = 2;
 impl Pair<'_> {
     pub fn witness(&self) -> Option<Witness> {
         let atoms = &self.trace.atoms;
-        let hidden = |touch: &Touch| -> Vec<Atom> {
-            atoms.support(touch.guard().atoms()).into_iter().filter(|&atom| self.is_hidden(atom)).collect()
+        let support = |touch: &Touch| Some(atoms.support(touch.guard()?.atoms().chain(touch.address.offset.atoms())));
+        let hidden = |touch: &Touch| -> Option<Vec<Atom>> {
+            let support = support(touch).filter(|support| support.len() <= MOST_DEFINITIONS)?;
+            Some(support.into_iter().filter(|&atom| self.is_hidden(atom)).collect())
         };
-        let (of_a, of_b) = (hidden(self.a), hidden(self.b));
+        let (of_a, of_b) = (hidden(self.a)?, hidden(self.b)?);
         // Two guards on data may keep the accesses apart, as a mask does, but not those of a place that they all update.
         let is_shared_update = self.a.is_write != self.b.is_write && self.ignores_counter();
         let may_be_masked = !of_a.is_empty() && !of_b.is_empty() && !is_shared_update;

@@ -32,7 +32,7 @@ impl Search<'_> {
             return None;
         }
         let mut certainty = Certainty::Exact;
-        let guard = self.without_opaque(&reach.touch.guard(), &mut certainty);
+        let guard = self.without_opaque(&self.guard(reach)?, &mut certainty);
         let atoms = self
             .atoms
             .reach(guard.atoms().chain(subscript.clone()), |facts| !facts.is_on_host && facts.meaning.is_defined());
@@ -46,6 +46,22 @@ impl Search<'_> {
         let mut cases = vec![];
         self.split(Case { condition: Formula::TRUE, constraints: vec![] }, vec![&whole], &mut cases)?;
         Some((cases, certainty))
+    }
+
+    /// The touch's guard. Innermost loops that only repeat it, as one that sums into `mean[row]` does, are taken to run.
+    fn guard(&self, reach: &Reach) -> Option<Formula> {
+        let (trace, mut touch) = (self.trace, reach.touch.clone());
+        let subscript_scope = self.atoms.scope(reach.first.atoms());
+        for nest in trace.enclosing(touch.scope).take_while(|&nest| subscript_scope.is_some_and(|outer| outer < nest)) {
+            let Some(counter) = trace.counter(nest).filter(|_| touch.path.len() == trace.nests[nest].depth) else {
+                break;
+            };
+            if self.atoms.scope(counter.first.atoms().chain(counter.bound.atoms())).is_some() {
+                break;
+            }
+            touch.path.pop();
+        }
+        touch.guard()
     }
 
     /// Whether the atom is one to eliminate.

@@ -67,7 +67,7 @@ impl<'a> Search<'a> {
             let reach = self.reach(touch, element_size)?;
             products_fit &= is_plain_subscript(&reach);
             let shape = &reach.first - reach.first.constant_term();
-            let known = reaches.entry((touch.guard(), shape)).or_insert(reach.clone());
+            let known = reaches.entry((touch.guard()?, shape)).or_insert(reach.clone());
             match ((&reach.first - &known.first).as_constant()?, (&reach.last - &known.last).as_constant()?) {
                 (..0, 1..) => *known = reach,
                 (..0, _) => known.first = reach.first,

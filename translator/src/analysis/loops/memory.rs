@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::overlap::Conflict;
+use super::overlap::{Conflict, EFFORT};
 use super::{Judge, Lack, Obstacle, Repair, Request};
 use crate::analysis::algebra::{Formula, Root};
 use crate::analysis::trace::Touch;
@@ -37,7 +37,7 @@ impl<'a, 'u> Judge<'a, 'u> {
 
         let mut objects = Objects::new();
         touches.into_iter().for_each(|at| objects.entry(&self.touch(at).address.root).or_default().push(at));
-        let mut effort = Self::PAIRS;
+        let mut effort = EFFORT;
         for (root, own) in &objects {
             if own.iter().any(|&at| self.touch(at).is_write) && !self.is_settled() {
                 let conflicts = self.conflicts(root, &objects, &mut effort);

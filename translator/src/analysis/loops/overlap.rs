@@ -1,6 +1,6 @@
 //! Finds the pairs of accesses that may meet, and the tests at launch that would rule them out.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::memory::Objects;
 use super::{Doubt, Judge, Request};
@@ -19,10 +19,12 @@ pub(super) struct Conflict {
     pub is_scatter: bool,
 }
 
-impl<'a, 'u> Judge<'a, 'u> {
-    /// How many pairs of accesses are tested in one loop.
-    pub(super) const PAIRS: usize = 4000;
+/// What one loop may spend on pairs of accesses, and what a test costs where a remembered answer costs one.
+pub(super) const EFFORT: usize = 100_000;
+const PLAIN_TEST: usize = 30;
+const FULL_TEST: usize = 100;
 
+impl<'a, 'u> Judge<'a, 'u> {
     /// What the writes of one object may meet.
     pub(super) fn conflicts(&mut self, root: &Root, objects: &Objects, effort: &mut usize) -> Vec<Conflict> {
         let writes: Vec<usize> = objects[root].iter().copied().filter(|&at| self.touch(at).is_write).collect();
@@ -83,26 +85,19 @@ impl<'a, 'u> Judge<'a, 'u> {
         effort: &mut usize,
         conflicts: &mut Vec<Conflict>,
     ) {
-        // Touches of one address under one guard are independent of the same things.
-        let mut kinds = BTreeMap::new();
-        let mut kind_of = |at: usize| {
-            let (touch, next) = (&self.trace.touches[at], kinds.len());
-            *kinds.entry((&touch.address, &touch.size, &touch.path)).or_insert(next)
-        };
-        let with_kinds = |touches: &[usize], kind_of: &mut dyn FnMut(usize) -> usize| -> Vec<(usize, usize)> {
-            touches.iter().map(|&at| (at, kind_of(at))).collect()
-        };
-        let (writes, others) = (with_kinds(writes, &mut kind_of), with_kinds(others, &mut kind_of));
-        let mut apart = BTreeSet::new();
-        for (&(a, kind_a), &(b, kind_b)) in
-            writes.iter().flat_map(|write| others.iter().map(move |other| (write, other)))
-        {
-            let (pair, kinds) = (self.pair(a, b), (kind_a.min(kind_b), kind_a.max(kind_b)));
+        let mut outlines = BTreeMap::new();
+        for (a, b) in writes.iter().flat_map(|&write| others.iter().map(move |&other| (write, other))) {
+            let pair = self.pair(a, b);
             let is_mirror = pair.b.is_write && b < a && pair.a.address.root == pair.b.address.root;
-            if is_mirror || self.are_atomic(a, b) || apart.contains(&kinds) {
+            if is_mirror || self.are_atomic(a, b) {
                 continue;
             }
-            let Some(left) = effort.checked_sub(1) else {
+            let mut cost = 1;
+            let is_plain = *outlines.entry(pair.outline()).or_insert_with(|| {
+                cost += PLAIN_TEST;
+                pair.is_plainly_independent()
+            });
+            let Some(left) = effort.checked_sub(if is_plain { cost } else { cost + FULL_TEST }) else {
                 return conflicts.push(Conflict {
                     touches: [a, b],
                     witness: None,
@@ -111,9 +106,8 @@ impl<'a, 'u> Judge<'a, 'u> {
                 });
             };
             *effort = left;
-            if let Some(pins) = pair.independence(&self.assumed) {
+            if let Some(pins) = if is_plain { Some(vec![]) } else { pair.independence(&self.assumed) } {
                 self.verdict.pins.extend(pins.into_iter().filter(|_| !self.verdict.request.is_asserted()));
-                apart.extend((pair.a.stored.is_none() || pair.a.stored != pair.b.stored).then_some(kinds));
                 continue;
             }
             let is_indirect = pair.is_indirect();
@@ -126,6 +120,7 @@ impl<'a, 'u> Judge<'a, 'u> {
             }
             // Only an asserted loop needs every conflict, to make each of its updates atomic.
             let is_enough = !self.verdict.request.wants_parallel()
+                || !self.is_asserted() && conflicts.len() >= 8
                 || witness.is_some() && !pair.b.is_write && self.common_op(&[a, b]).is_none();
             let doubt = if is_indirect { Doubt::Indirect } else { Doubt::Subscripts };
             let is_scatter = is_indirect || pair.ignores_counter();

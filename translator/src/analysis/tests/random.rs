@@ -191,6 +191,11 @@ impl Nest {
                 self.points(size).iter().flat_map(|p| [self.write.at(p), self.read.at(p)]).collect();
             let (first, count) = (evaluate(&extent.first, size), evaluate(&extent.count, size));
             let hull = elements.iter().copied().min().zip(elements.iter().copied().max());
+            let innermost = self.loops.len() - 1;
+            if hull.is_none() && [&self.write, &self.read].iter().any(|subscript| subscript.column.0[innermost] == 0) {
+                // A loop that only repeats an access is taken to run.
+                continue;
+            }
             assert_eq!((count > 0).then_some((first, first + count - 1)), hull, "n = {size}\n{}", self.text());
         }
     }

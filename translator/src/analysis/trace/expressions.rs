@@ -3,7 +3,7 @@
 //! Signed arithmetic does not overflow. Unsigned arithmetic is taken not to pass the top of its range unless it uses a
 //! large constant, as hashes do; a negative value is wrapped where it is compared or divided.
 
-use super::{Tracer, Value};
+use super::{Tracer, Value, abridged};
 use crate::analysis::algebra::{Address, Formula, Meaning, Poly, Root, Solver};
 use crate::preprocess::Preprocessed;
 use crate::program::{BinaryOp, Builtin, Expr, ExprKind, Math, Scalar, Span, Type, UnaryOp, build};
@@ -309,8 +309,10 @@ impl<'u> Tracer<'_, 'u> {
     fn wrapped(&mut self, value: Poly, ty: &Type) -> Poly {
         let Some(unsigned) = ty.scalar().filter(|scalar| !scalar.is_signed()) else { return value };
         let is_natural = Formula::at_most(0, &value);
-        let path = Formula::all(self.state.path.iter().map(|part| (**part).clone()));
-        if Solver::new(&self.trace.atoms).proves(&path, is_natural.clone()) {
+        let is_related = |part: &&Formula| part.atoms().any(|atom| value.mentions(atom)) && part.polys().len() == 1;
+        let path = abridged(&self.state.path);
+        let known = Formula::all(path.conjuncts().iter().filter(is_related).cloned());
+        if Solver::new(&self.trace.atoms).proves(&known, is_natural.clone()) {
             return value;
         }
         let wrapped = &value + (unsigned.limits().1 + 1).min(1 << 47);

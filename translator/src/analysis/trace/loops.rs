@@ -1,11 +1,14 @@
 //! Runs a loop for one typical iteration.
 
 use super::{Counter, Nest, State, Tracer, Value};
+use crate::analysis::Counted;
 use crate::analysis::algebra::{Formula, Meaning, Poly, Root, Scope};
 use crate::analysis::calls::{has_label, jumps_out};
 use crate::analysis::counted::{self, Advance, Header, Uncounted};
 use crate::analysis::liveness::names;
-use crate::program::{BinaryOp, ClauseKind, Directive, Expr, ExprKind, LoopHeader, Scalar, Stmt, StmtKind, Var};
+use crate::program::{
+    BinaryOp, Builtin, ClauseKind, Directive, Expr, ExprKind, LoopHeader, Math, Scalar, Stmt, StmtKind, Var, build,
+};
 
 impl<'u> Tracer<'_, 'u> {
     /// Notes which loops a `loop` directive governs.
@@ -140,9 +143,9 @@ impl<'u> Tracer<'_, 'u> {
     fn count(&mut self, header: Header<'u>, id: usize, start: usize) -> (Counter<'u>, Formula) {
         let first = self.value_of(&header.counted.counter);
         let first = self.as_number(first);
-        let mut bound = self.bound(header.bounds[0]);
+        let mut bound = self.bound(header.bounds[0], &header.counted);
         for other in &header.bounds[1..] {
-            let (other, atoms) = (self.bound(other), &mut self.trace.atoms);
+            let (other, atoms) = (self.number(other), &mut self.trace.atoms);
             bound = if header.counted.is_descending { atoms.greater(bound, other) } else { atoms.lesser(bound, other) };
         }
         if let Some((op, lead)) = header.lead {
@@ -169,11 +172,20 @@ impl<'u> Tracer<'_, 'u> {
         )
     }
 
-    fn bound(&mut self, bound: &'u Expr) -> Poly {
-        if let ExprKind::Float(value) = bound.unconverted().kind {
-            Poly::from(value as i128)
-        } else {
-            self.number(bound)
+    /// A floating bound is rounded to the integer that stops the counter at the same point.
+    fn bound(&mut self, bound: &'u Expr, counted: &Counted) -> Poly {
+        let value = self.number(bound);
+        let rounds_up = counted.is_inclusive == counted.is_descending;
+        match bound.kind {
+            _ if bound.ty.is_integer() => value,
+            ExprKind::Float(value) => Poly::from(if rounds_up { value.ceil() } else { value.floor() } as i128),
+            _ => {
+                let function = if rounds_up { Math::Ceil } else { Math::Floor };
+                let rounded =
+                    build::expr(ExprKind::Builtin(Builtin::Math(function), vec![bound.clone()]), bound.ty.clone());
+                let meaning = Meaning::Apply(function.name(), Some(Scalar::Long), vec![value]);
+                self.intern(meaning, &build::convert(rounded, Scalar::Long)).into()
+            }
         }
     }
 

@@ -147,6 +147,9 @@ struct Tracer<'a, 'u> {
     effort: usize,
 }
 
+/// The most conditions of one path that are reasoned about.
+const LONGEST_PATH: usize = 24;
+
 impl<'u> Trace<'u> {
     pub fn new(construct: &'u Stmt, calls: &Calls<'u>, aliases: &Aliases, device_pointers: &BTreeSet<Var>) -> Self {
         let uses = calls.uses(construct);
@@ -205,6 +208,12 @@ impl<'u> Trace<'u> {
         self.enclosing(a).find(|&nest| b.is_some_and(|b| self.nests[nest].nests.contains(&b)))
     }
 
+    /// What the loops' ranges and the arrays' bounds alone say of a touch.
+    pub fn ranges(&self, touch: &Touch) -> Formula {
+        let ranges = self.enclosing(touch.scope).filter_map(|nest| touch.path.get(self.nests[nest].depth - 1));
+        Formula::all(ranges.map(|range| (**range).clone())).and(touch.in_bounds.clone())
+    }
+
     pub fn counter(&self, nest: usize) -> Option<&Counter<'u>> {
         self.nests[nest].counter.as_ref().ok()
     }
@@ -252,13 +261,14 @@ impl<'u> Touch<'u> {
         self.call.unwrap_or(self.place)
     }
 
-    pub fn guard(&self) -> Formula {
-        Formula::all(self.path.iter().map(|part| (**part).clone()))
+    /// The exact condition for it to happen, unless that is too long to reason about.
+    pub fn guard(&self) -> Option<Formula> {
+        (self.path.len() <= LONGEST_PATH).then(|| abridged(&self.path))
     }
 
-    /// All that is known to hold when it happens.
+    /// What is known to hold when it happens.
     pub fn premise(&self) -> Formula {
-        self.guard().and(self.in_bounds.clone())
+        abridged(&self.path).and(self.in_bounds.clone())
     }
 
     /// Whether each iteration of the loop has its own copy of the object.
@@ -274,4 +284,10 @@ impl<'u> Touch<'u> {
         let (a, b) = (&self.address.offset, &other.address.offset);
         Formula::less(a, b + &other.size).and(Formula::less(b, a + &self.size))
     }
+}
+
+/// The conditions at both ends of a path.
+fn abridged(path: &[Rc<Formula>]) -> Formula {
+    let (start, rest) = path.split_at(path.len().min(LONGEST_PATH / 2));
+    Formula::all(start.iter().chain(&rest[rest.len().saturating_sub(LONGEST_PATH / 2)..]).map(|part| (**part).clone()))
 }

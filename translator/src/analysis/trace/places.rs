@@ -195,6 +195,12 @@ impl<'u> Tracer<'_, 'u> {
         Value::Pointer(Root::Pointee(atom).into())
     }
 
+    /// No access through a null pointer ever happens.
+    fn is_null(&self, root: &Root) -> bool {
+        let Root::Pointee(atom) = root else { return false };
+        matches!(&self.trace.atoms[*atom].meaning, Meaning::Apply("convert", None, from) if from[0].is_zero())
+    }
+
     fn bind(&mut self, var: &Var, value: Value) {
         if let Value::Pointer(address) = &value {
             self.trace.targets.entry(var.clone()).or_default().insert(address.root.clone());
@@ -224,7 +230,7 @@ impl<'u> Tracer<'_, 'u> {
     fn record(&mut self, place: &Place<'u>, ty: &'u Type, written: Option<Option<Poly>>) {
         let var = if let Root::Variable(var) = &place.address.root { Some(var) } else { None };
         let is_register = var.is_some_and(|var| self.is_register(var));
-        if is_register && !var.is_some_and(|var| self.assigned.contains(var)) {
+        if is_register && !var.is_some_and(|var| self.assigned.contains(var)) || self.is_null(&place.address.root) {
             return;
         }
         if written.is_some() && !is_register {

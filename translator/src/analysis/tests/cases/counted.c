@@ -14,7 +14,7 @@ void shapes(int n, int step, unsigned long size, float *a, struct Box *box, int 
             a[i] = i;
         for (unsigned long i = size; i > 0; i += -1) //~ uncounted !uncountable-loop
             a[i - 1] = i++;
-        for (int i = 0; i < 1e3; i++) //~ parallel
+        for (int i = 0; i < n / 2.0; i++) //~ parallel
             a[i] = i;
         for (int i = 0; i < box->n; i++) //~ parallel
             box->v[i] = i;

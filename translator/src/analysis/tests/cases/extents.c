@@ -5,7 +5,7 @@ static float twice(const float *p, int i) { return p[2 * i]; }
 
 void f(int n, int m, int flag, unsigned long size, float *a, float *b, int *at, struct Box *box, float (*v)[m])
 {
-#pragma acc parallel loop //~ a[0 : n * m] b[0 : m > 0 ? n : 0]
+#pragma acc parallel loop //~ a[0 : n * m] b[0 : n]
     for (int r = 0; r < n; r++)
         for (int c = 0; c < m; c++)
             a[r * m + c] = b[r];
@@ -60,7 +60,7 @@ void f(int n, int m, int flag, unsigned long size, float *a, float *b, int *at, 
 #pragma acc parallel loop //~ box->v[0 : box->n] box[0 : 1]
     for (int i = 0; i < box->n; i++)
         box->v[i] = 0;
-#pragma acc parallel loop //~ v[0 : m > 0 ? n : 0]
+#pragma acc parallel loop //~ v[0 : n]
     for (int i = 0; i < n; i++)
         for (int j = 0; j < m; j++)
             v[i][j] = 0;

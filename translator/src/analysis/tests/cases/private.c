@@ -2,6 +2,7 @@ struct Vector { float x, y; };
 float shared;
 static void clobber(float x) { shared = x; }
 static void halves(float x, float *low, float *high) { *low = x / 2, *high = x - *low; }
+static void store(float x, float *to, float *copy) { *to = x; if (copy) *copy = x; }
 
 int scalars(int n, int m, float *a)
 {
@@ -45,6 +46,9 @@ int scalars(int n, int m, float *a)
         if (u == 0)
             found = 1;
     }
+#pragma acc parallel loop
+    for (int k = 0; k < n; k++) //~ parallel
+        store(k, &a[k], 0);
     return i + last + found + u;
 }
 

@@ -48,7 +48,7 @@ void places(int n, int m, const double *a, double *mean, struct Totals *restrict
 #pragma acc parallel loop
     for (int r = 0; r < n; r++) //~ parallel
 #pragma acc loop seq
-        for (int c = 0; c < m; c++) //~ permitted if(apart(a, n * m, mean, m > 0 ? n : 0)) reduction(+:mean[r])
+        for (int c = 0; c < m; c++) //~ permitted if(apart(a, n * m, mean, n)) reduction(+:mean[r])
             mean[r] += a[r * m + c];
 #pragma acc parallel loop
     for (int i = 0; i < n; i++) { //~ parallel reduction(+:t->sum) reduction(+:t->count) !missing-reduction !missing-reduction
