@@ -9,6 +9,7 @@ pub static ALL: &[&Code] = &[
     &UNCOUNTABLE_LOOP,
     &EARLY_EXIT,
     &MISSING_REDUCTION,
+    &NOT_A_REDUCTION,
     &MISSING_PRIVATE,
     &MISSING_ATOMIC,
     &CARRIED_INDUCTION,
@@ -122,6 +123,26 @@ for (int i = 0; i < n; i++)
 
 Add `reduction(+:total)` to the directive. OpenACC has no clause for the position of a maximum or a minimum; accport keeps
 it in step, but portable code finds it in a second loop.",
+};
+
+pub static NOT_A_REDUCTION: Code = Code {
+    name: "not-a-reduction",
+    summary: "A variable in a reduction clause is reset by each iteration",
+    explanation: "\
+A reduction combines what all iterations add. This variable starts afresh in each, so accport makes it private, and the
+result is serial C's.
+
+```c
+#pragma acc parallel loop reduction(+:sum)
+for (int i = 0; i < n; i++) {
+    sum = 0;
+    for (int j = 0; j < m; j++)
+        sum += a[i][j];
+    total[i] = sum;
+}
+```
+
+Write `private(sum)` on the outer loop, and put `reduction(+:sum)` on the inner one.",
 };
 
 pub static MISSING_PRIVATE: Code = Code {

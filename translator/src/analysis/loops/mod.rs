@@ -76,9 +76,13 @@ pub struct Repair {
 pub enum Lack {
     Reduction,
     Companion,
+    /// A clause names a reduction, but the loop resets the variable.
+    Accumulation,
     Induction,
     Private,
-    Atomic { is_proven: bool },
+    Atomic {
+        is_proven: bool,
+    },
 }
 
 struct Judge<'a, 'u> {

@@ -48,7 +48,10 @@ impl Judge<'_, '_> {
         }
         let fate = fate_within(&self.region.facts.calls, var, self.nest.body);
         let is_own_clause = self.is_listed(self.touch(write).place);
-        if (fate == Fate::Read || is_own_clause) && self.follow_clause(touches) {
+        if is_own_clause && fate != Fate::Read && first(false).is_some() && !self.is_trusted() {
+            self.verdict.facts.reductions.retain(|reduction| reduction.target.as_var() != Some(var));
+            self.verdict.repairs.push(Repair { lack: Lack::Accumulation, touch: write });
+        } else if (fate == Fate::Read || is_own_clause) && self.follow_clause(touches) {
             return;
         }
         if let Some(advance) = self.nest.inductions.iter().find(|advance| advance.var == var && !self.is_trusted()) {

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::Reporter;
 use crate::analysis::codes;
-use crate::analysis::loops::Lack;
+use crate::analysis::loops::{Lack, Repair};
 use crate::analysis::trace::Touch;
 use crate::diagnostic::Diagnostic;
 use crate::program::Directive;
@@ -14,9 +14,11 @@ impl Reporter<'_> {
     pub(super) fn repairs(&self) -> Vec<Diagnostic> {
         let mut reports = vec![];
         let mut reported: Vec<(usize, &Touch)> = vec![];
-        for (id, verdict) in self.region.verdicts.iter().enumerate().filter(|(_, v)| v.request.is_asserted()) {
+        for (id, verdict) in self.region.verdicts.iter().enumerate() {
             let Some((directive, _)) = self.trace.nests[id].directive else { continue };
-            for &repair in &verdict.repairs {
+            let is_fault =
+                |repair: &&Repair| verdict.request.is_asserted() || matches!(repair.lack, Lack::Accumulation);
+            for repair in verdict.repairs.iter().filter(is_fault) {
                 let touch = &self.trace.touches[repair.touch];
                 let is_same = |&(outer, known): &(usize, &Touch)| {
                     self.trace.nests[outer].nests.contains(&id) && known.place == touch.place
@@ -53,6 +55,12 @@ impl Reporter<'_> {
                 self.mark(codes::MISSING_REDUCTION.warning(at, message), touch, "reduced here".into())
                     .note("they are reduced together, and ties are broken as in serial C")
                     .help("for other compilers, find the position in a second loop")
+            }
+            Lack::Accumulation => {
+                let message = format!("`{name}` is in a `reduction` clause, but each iteration resets it");
+                self.mark(codes::NOT_A_REDUCTION.warning(at, message), touch, "reset here".into())
+                    .note("each iteration gets its own copy, as in serial C")
+                    .help(format!("write `private({name})` instead, or move the clause to the loop that accumulates"))
             }
             Lack::Induction => {
                 let message = format!("each iteration advances `{name}` from the value that the last one left");

@@ -82,6 +82,12 @@ void clauses(int n, const double *a, double s, double top, int at, double totals
         double next = s + a[i];
         s = next;
     }
+#pragma acc parallel loop tile(*, *) reduction(+:top)
+    for (int i = 0; i < n; i++) //~ parallel private(top) maybe-last(top) !not-a-reduction
+        for (int j = 0; j < n; j++) { //~ parallel private(top) last(top)
+            top = 0;
+            top += a[j];
+        }
 #pragma acc parallel loop reduction(max:top)
     for (int i = 0; i < n; i++) //~ parallel declared(max:top with at) !missing-reduction
         if (a[i] > top) {
