@@ -24,6 +24,7 @@ pub mod data_flow;
 pub mod diagnostic;
 pub mod driver;
 pub mod emit;
+pub mod link;
 pub mod parse;
 pub mod plan;
 pub mod preprocess;
@@ -86,23 +87,24 @@ pub struct Translation {
 
 /// Analyses and schedules the sources, and prints nothing.
 pub fn check(sources: Vec<Source>, options: &Options, reader: &dyn FileReader) -> Translation {
-    workers(sources.len()).install(|| run_stages(sources, None, options, reader))
+    workers(sources.len()).install(|| finish(plan_sources(sources, options, reader), None, options))
 }
 
 /// Ports the sources, which together make one program or library.
 pub fn translate(sources: Vec<Source>, target: Target, options: &Options, reader: &dyn FileReader) -> Translation {
-    workers(sources.len()).install(|| run_stages(sources, Some(target), options, reader))
+    workers(sources.len()).install(|| finish(plan_sources(sources, options, reader), Some(target), options))
 }
 
-/// Ports each source on its own, as a compiler reads it. Their versions of a header then need not agree.
+/// As [`translate`], but each source gets a tree of its own. Their versions of a header then need not agree.
 pub fn translate_each(
     sources: &[Source],
     target: Target,
     options: &Options,
     reader: &dyn FileReader,
 ) -> Vec<Translation> {
-    let port = |source: &Source| run_stages(vec![source.clone()], Some(target), options, reader);
-    workers(sources.len()).install(|| sources.par_iter().map(port).collect())
+    let port = |planned| finish(vec![planned], Some(target), options);
+    workers(sources.len())
+        .install(|| plan_sources(sources.to_vec(), options, reader).into_par_iter().map(port).collect())
 }
 
 /// Every stage recurses on the syntax tree, so they run on threads with deep stacks.
@@ -112,9 +114,28 @@ fn workers(file_count: usize) -> ThreadPool {
     builder.build().expect("the system can start threads")
 }
 
-fn run_stages(sources: Vec<Source>, target: Option<Target>, options: &Options, reader: &dyn FileReader) -> Translation {
-    let (planned, diagnostics): (Vec<_>, Vec<_>) =
-        sources.into_par_iter().map(|source| plan_source(source, options, reader)).unzip();
+/// A source's unit and plan, and what was found on the way.
+type Planned = ((Unit, Plan), Vec<Diagnostic>);
+
+fn plan_sources(sources: Vec<Source>, options: &Options, reader: &dyn FileReader) -> Vec<Planned> {
+    let parse = |Source { path, bytes }| {
+        let mut diagnostics = Vec::new();
+        (parse::parse(&path, bytes, &options.preprocess, &options.assumptions, reader, &mut diagnostics), diagnostics)
+    };
+    let (mut units, mut diagnostics): (Vec<_>, Vec<_>) = sources.into_par_iter().map(parse).unzip();
+    link::link(&mut units, &mut diagnostics);
+    let plan = |(unit, mut diagnostics)| {
+        let plan = schedule::plan(&unit, options.schedule, &mut diagnostics);
+        if !diagnostic::has_errors(&diagnostics) {
+            diagnostics.extend(data_flow::check(&unit, &plan));
+        }
+        ((unit, plan), diagnostics)
+    };
+    units.into_par_iter().zip(diagnostics).map(plan).collect()
+}
+
+fn finish(planned: Vec<Planned>, target: Option<Target>, options: &Options) -> Translation {
+    let (planned, diagnostics): (Vec<_>, Vec<_>) = planned.into_iter().unzip();
     let mut diagnostics = diagnostics.concat();
     let tree = target
         .filter(|_| !diagnostic::has_errors(&diagnostics))
@@ -122,15 +143,4 @@ fn run_stages(sources: Vec<Source>, target: Option<Target>, options: &Options, r
         .filter(|_| !diagnostic::has_errors(&diagnostics));
     diagnostic::sort(&mut diagnostics);
     Translation { diagnostics, plans: planned.into_iter().map(|(_, plan)| plan).collect(), tree }
-}
-
-fn plan_source(source: Source, options: &Options, reader: &dyn FileReader) -> ((Unit, Plan), Vec<Diagnostic>) {
-    let mut diagnostics = Vec::new();
-    let Source { path, bytes } = source;
-    let unit = parse::parse(&path, bytes, &options.preprocess, &options.assumptions, reader, &mut diagnostics);
-    let plan = schedule::plan(&unit, options.schedule, &mut diagnostics);
-    if !diagnostic::has_errors(&diagnostics) {
-        diagnostics.extend(data_flow::check(&unit, &plan));
-    }
-    ((unit, plan), diagnostics)
 }

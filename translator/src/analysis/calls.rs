@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use crate::program::{ClauseKind, Expr, ExprKind, FunctionId, Label, Stmt, StmtKind, Unit, Var};
+use crate::program::{Expr, ExprKind, FunctionId, Label, Stmt, StmtKind, Unit, Var};
 
 /// Summaries of functions, each made when it is first needed.
 pub struct Calls<'u> {
@@ -33,9 +33,7 @@ impl<'u> Calls<'u> {
     /// The function that a device runs for this callee, if the unit defines it.
     pub fn resolve(&self, callee: &Expr) -> Option<FunctionId> {
         let ExprKind::Function(named) = callee.unconverted().kind else { return None };
-        let mut clauses = self.unit[named].routine.iter().flat_map(|routine| routine.clause_kinds());
-        let bound = clauses.find_map(|kind| if let ClauseKind::Bind(other) = kind { Some(*other) } else { None });
-        Some(bound.unwrap_or(named)).filter(|&id| self.unit[id].body.is_some())
+        Some(self.unit.bound(named)).filter(|&id| self.unit[id].body.is_some())
     }
 
     pub fn uses(&self, stmt: &Stmt) -> Uses {

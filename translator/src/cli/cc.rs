@@ -115,8 +115,10 @@ fn jobs(session: &Session, builder: &Builder, flags: &Flags) -> Result<Vec<Job>>
         Operand::Assembly(_) | Operand::Linker(_) => None,
     });
     let sources = read_sources(&c_files.collect::<Vec<_>>())?;
-    let trees = session.port_each(&sources, builder.target())?;
-    let mut ported = sources.into_iter().zip(trees).map(|(source, tree)| {
+    // An object must not depend on another source, since make would not know.
+    let programs = sources.chunks(if flags.stage == Stage::Program { sources.len().max(1) } else { 1 });
+    let trees: Vec<_> = programs.map(|sources| session.port_each(sources, builder.target())).collect::<Result<_>>()?;
+    let mut ported = sources.into_iter().zip(trees.into_iter().flatten()).map(|(source, tree)| {
         let is_plain = !tree.units[0].is_ported && source.path != Path::new(STDIN);
         Job { source: source.path, input: if is_plain { Input::PlainC } else { Input::Port(tree) } }
     });

@@ -48,6 +48,7 @@ pub fn codes() -> Vec<&'static Code> {
     let stages = [
         crate::preprocess::codes::ALL,
         crate::parse::codes::ALL,
+        crate::link::codes::ALL,
         crate::analysis::codes::ALL,
         crate::schedule::codes::ALL,
         crate::data_flow::codes::ALL,

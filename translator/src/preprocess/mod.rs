@@ -3,6 +3,7 @@
 //! Beside the tokens it keeps a tree of the regions that made them (included files, macro expansions and substituted
 //! arguments; see `origin`), and an outline of the preprocessor lines in the user's files (see `outline`).
 
+mod borrowed;
 mod builtin;
 pub mod codes;
 mod condition;
@@ -26,6 +27,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::SourceFile;
+pub use borrowed::BorrowedTokens;
 use origin::{Region, RegionId};
 use outline::Inclusion;
 use token::{Extent, Symbols, Token};
@@ -111,6 +113,7 @@ pub struct Preprocessed {
     inclusions: Vec<Inclusion>,
     /// Argument text that one of the user's macros stringizes or pastes.
     quoted: Vec<Extent>,
+    pub borrowed: BorrowedTokens,
 }
 
 /// Preprocesses `bytes`, the content of the file at `path`. `_OPENACC` and `<openacc.h>` are provided.
@@ -154,16 +157,17 @@ impl Preprocessed {
     }
 
     pub fn kind(&self, token: u32) -> TokenKind {
-        self.tokens[token as usize].kind
+        self.borrowed.get(token).map_or_else(|| self.tokens[token as usize].kind, |borrowed| borrowed.kind)
     }
 
     pub fn token(&self, token: u32) -> &[u8] {
-        self.symbols.text(self.tokens[token as usize].symbol)
+        let own = || self.symbols.text(self.tokens[token as usize].symbol);
+        self.borrowed.get(token).map_or_else(own, |borrowed| &borrowed.text)
     }
 
     /// True if the token stands in a system header, and not just in one of its macros that the user invoked.
     pub fn is_system(&self, token: u32) -> bool {
-        self.region(self.owners[token as usize]).is_system
+        self.owners.get(token as usize).is_some_and(|&owner| self.region(owner).is_system)
     }
 
     /// True if a macro from the user's files or the command line makes any of these tokens.
@@ -173,7 +177,7 @@ impl Preprocessed {
 
     /// The span for a message: its spelling, or else its tokens, on one line.
     pub fn quote(&self, span: Span) -> String {
-        let text = match self.spelling(span) {
+        let text = match self.spelling(span).or_else(|| self.borrowed.locate(span)) {
             Some(location) => lex::on_one_line(location.bytes()),
             None => self.symbols.join(self.tokens_in(span)),
         };

@@ -71,7 +71,7 @@ impl Preprocessed {
     /// Where the user sees these tokens: their own text, or else the macro invocations that make them.
     pub fn locate(&self, span: Span) -> Location {
         if self.tokens_in(span).is_empty() {
-            return self.locate_gap(span.start);
+            return self.borrowed.locate(span).unwrap_or_else(|| self.locate_gap(span.start));
         }
         if let [token] = self.tokens_in(span)
             && token.is_written

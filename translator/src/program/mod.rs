@@ -7,6 +7,7 @@ pub mod build;
 mod constant;
 mod directive;
 mod expr;
+mod links;
 mod math;
 mod scope;
 mod stmt;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 
 pub use directive::*;
 pub use expr::*;
+pub use links::*;
 pub use math::*;
 pub use stmt::*;
 pub use syntax::*;
@@ -38,6 +40,7 @@ pub struct Unit {
     /// Every variable's id is below this. Passes number their own variables from here.
     pub variable_count: u32,
     pub syntax: Syntax,
+    pub links: Links,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,7 +56,7 @@ pub struct Function {
     pub span: Span,
     /// Empty unless the function is defined.
     pub parameters: Vec<Var>,
-    /// `None` for a function that is defined elsewhere or in a system header.
+    /// `None` for a function that is defined in a system header, or elsewhere and is not borrowed.
     pub body: Option<Stmt>,
     pub routine: Option<Directive>,
 }
@@ -88,6 +91,12 @@ pub enum Storage {
 impl Unit {
     pub fn function_ids(&self) -> impl Iterator<Item = FunctionId> + use<> {
         (0..self.functions.len() as u32).map(FunctionId)
+    }
+
+    /// The function that a call of `id` runs on the device, which `bind` may change.
+    pub fn bound(&self, id: FunctionId) -> FunctionId {
+        let mut clauses = self[id].routine.iter().flat_map(|routine| routine.clause_kinds());
+        clauses.find_map(|clause| if let ClauseKind::Bind(other) = clause { Some(*other) } else { None }).unwrap_or(id)
     }
 }
 

@@ -49,7 +49,7 @@ pub static HOST_ONLY_CALL: Code = Code {
     name: "host-only-call",
     summary: "Device code calls a function that only the host can run.",
     explanation: "\
-A region can call the functions of math.h, and any function whose definition accport can see. It cannot call the rest
+A region can call the functions of math.h, and any function that one of the input files defines. It cannot call the rest
 of the C library, or call through a pointer.
 
 ```c

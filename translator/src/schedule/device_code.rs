@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{codes, jumps};
 use crate::diagnostic::Diagnostic;
 use crate::program::{
-    ClauseKind, DirectiveKind, Expr, ExprKind, FunctionId, Scalar, Span, Stmt, StmtKind, TypeKind, Unit, Var,
+    DirectiveKind, Expr, ExprKind, FunctionId, Scalar, Span, Stmt, StmtKind, TypeKind, Unit, Var, build,
 };
 
 pub struct DeviceCode<'u> {
@@ -35,12 +35,18 @@ impl<'u> DeviceCode<'u> {
         self.check(body, diagnostics);
     }
 
+    /// Checks a function that another file's kernels call.
+    pub fn check_lent(&mut self, id: FunctionId, diagnostics: &mut Vec<Diagnostic>) {
+        let (function, callee) = (&self.unit[id], build::expr(ExprKind::Function(id), TypeKind::Void));
+        self.check_call(&Expr { span: function.span, ..callee.clone() }, &callee, diagnostics);
+    }
+
     /// The global variables that the calls in `stmt` use.
     pub fn globals_behind(&self, stmt: &Stmt) -> Vec<Var> {
         let mut globals = Vec::new();
         stmt.walk_expressions(&mut |expr| {
             if let ExprKind::Function(id) = expr.kind {
-                globals.extend(self.globals.get(&self.bound(id)).into_iter().flatten().cloned());
+                globals.extend(self.globals.get(&self.unit.bound(id)).into_iter().flatten().cloned());
             }
         });
         globals.sort();
@@ -99,7 +105,7 @@ impl<'u> DeviceCode<'u> {
             let message = format!("a device cannot call through the pointer `{}`", unit.text.quote(callee.span));
             return diagnostics.push(codes::HOST_ONLY_CALL.error(place, message));
         };
-        let id = self.bound(id);
+        let id = self.unit.bound(id);
         let function = &unit[id];
         match &function.body {
             _ if self.globals.contains_key(&id) => {}
@@ -122,12 +128,6 @@ impl<'u> DeviceCode<'u> {
         }
     }
 
-    /// The function that a call of `id` runs on the device.
-    fn bound(&self, id: FunctionId) -> FunctionId {
-        let mut clauses = self.unit[id].routine.iter().flat_map(|routine| routine.clause_kinds());
-        clauses.find_map(|clause| if let ClauseKind::Bind(other) = clause { Some(*other) } else { None }).unwrap_or(id)
-    }
-
     fn host_only(&self, span: Span, what: &str) -> Diagnostic {
         codes::HOST_ONLY_CODE.error(self.unit.text.locate(span), format!("device code cannot use {what}"))
     }
@@ -139,6 +139,6 @@ fn advice(function: &str) -> &'static str {
             "its hidden state would make iterations depend on each other; fill an array first, or hash the index"
         }
         "malloc" | "calloc" | "realloc" | "free" => "allocate before the region, and name the memory in `private`",
-        _ => "call it outside the region, or put its definition in this file or a header",
+        _ => "call it outside the region, or name the one file that defines it in the same command, without `-c`",
     }
 }

@@ -46,7 +46,8 @@ pub struct Survey {
 impl Survey {
     pub fn of(unit: &Unit) -> Self {
         use crate::program::DirectiveKind::{Data, Declare, EnterData};
-        let mut survey = Survey { named: BTreeSet::new() };
+        let named = unit.links.globals.iter().filter(|(_, global)| global.is_in_clause).map(|(var, _)| var.clone());
+        let mut survey = Survey { named: named.collect() };
         for root in unit.functions.iter().flat_map(|function| &function.body).chain(&unit.globals) {
             root.walk(&mut |stmt| {
                 if let StmtKind::Construct(directive, _) | StmtKind::Directive(directive) = &stmt.kind

@@ -50,8 +50,9 @@ impl<'a> Planner<'a> {
         let unit = self.unit;
         unit.globals.iter().for_each(|stmt| self.visit(None, stmt));
         for id in unit.function_ids() {
-            unit[id].body.iter().for_each(|body| self.visit(Some(id), body));
+            unit[id].own_body().into_iter().for_each(|body| self.visit(Some(id), body));
         }
+        unit.links.lent.iter().for_each(|&id| self.device_code.check_lent(id, self.diagnostics));
         Plan { sites: self.sites, device_functions: self.device_code.functions }
     }
 

@@ -8,6 +8,7 @@ mod expr;
 mod flow;
 mod literal;
 mod namer;
+mod shared;
 mod stmt;
 mod types;
 mod verbatim;
@@ -18,6 +19,7 @@ use bstr::BString;
 pub use expr::{Code, Precedence};
 pub use literal::string_literal;
 pub use namer::Namer;
+pub use shared::share_globals;
 pub use writer::Writer;
 
 use super::rewrite::Rewriter;
@@ -78,7 +80,7 @@ pub trait Hooks {
     }
 }
 
-struct NoHooks;
+pub struct NoHooks;
 
 impl Hooks for NoHooks {}
 

@@ -43,6 +43,7 @@ impl Printer<'_> {
 
     fn is_untouched_expr(&self, expr: &Expr) -> bool {
         expr.span != Span::NONE
+            && !expr.span.is_borrowed()
             && !self.hooks.claims_expr(expr)
             && expr.as_var().is_none_or(|var| self.spells(expr.span, var))
             && expr.operands().into_iter().all(|part| expr.span.contains(part.span) && self.is_untouched_expr(part))

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use bstr::BString;
 use rayon::prelude::*;
 
-use super::c::{Namer, Writer, list, string_literal};
+use super::c::{Dialect, Namer, NoHooks, Writer, list, share_globals, string_literal};
 use super::rewrite::{Rewriter, RewrittenFile};
 use super::wgsl::{self, Shader};
 use crate::diagnostic::Diagnostic;
@@ -63,6 +63,7 @@ pub(super) fn shaders(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic
 
 pub(super) fn rewrite<'a>(unit: &'a Unit, plan: &Plan, offload: &dyn Offload) -> Rewriter<'a> {
     let mut text = Rewriter::new(&unit.text);
+    share_globals(unit, Dialect::C, &NoHooks, &mut text);
     if plan.sites.is_empty() {
         return text;
     }

@@ -64,7 +64,7 @@ pub fn port(
     module.define_symbols(&mut text);
 
     let is_in_rust = |id| module.has_function(id) || plan.device_functions.contains(&id) && unit[id].is_static;
-    let needs_c = unit.function_ids().any(|id| unit[id].body.is_some() && !is_in_rust(id));
+    let needs_c = unit.function_ids().any(|id| unit[id].own_body().is_some() && !is_in_rust(id));
     let functions = module.outcomes();
     let (source, shims) = module.finish(kernel_folder, &shaders);
     Some(Port { name: name.to_owned(), source, shims, shaders, files: text.finish(), needs_c, functions })

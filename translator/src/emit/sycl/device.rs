@@ -65,7 +65,7 @@ impl<'a> DeviceHooks<'a> {
         let routines = &self.port.routines;
         let (name, needs) = routines.replacement(call).expect("the call was claimed");
         let arguments = arguments.iter().map(|argument| printer.assigned(argument));
-        let globals = needs.globals.iter().map(|var| self.name(var).into());
+        let globals = needs.in_order(printer.unit).map(|var| self.name(var).into());
         Code::call(
             self.port.identifier(&name),
             arguments.chain(globals).chain(needs.asks_device.then(|| routines.device_type.as_str().into())),

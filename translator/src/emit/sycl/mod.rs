@@ -5,6 +5,7 @@ mod atomic;
 pub mod codes;
 mod counters;
 mod device;
+mod external;
 mod host;
 mod kernel;
 mod leftovers;
@@ -19,7 +20,7 @@ use bstr::{BString, ByteSlice};
 
 pub use support::SUPPORT_FILES;
 
-use super::c::{Dialect, Hooks, Namer, Printer, Writer};
+use super::c::{Dialect, Hooks, Namer, Printer, Writer, share_globals};
 use super::rewrite::{Rewriter, RewrittenFile};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{Plan, SiteKind};
@@ -37,13 +38,16 @@ pub fn port(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic>) -> Vec<
     let gap = if unit.text.files()[0].bytes.contains_str("#include") { "" } else { "\n" };
     text.prepend(format!("#include \"accport.hpp\"\n{fusing}{gap}"));
     let mut names = Namer::new(unit);
-    let renamed = repair::apply(unit, &mut text, &mut names);
     let routines = Routines::new(unit, plan, &mut names);
+    external::mark_lent(unit, &routines, &mut text);
+    let renamed = repair::apply(unit, &mut text, &mut names);
     let port = Port { unit, routines, names, renamed, step: text.indent_unit().to_string() };
     port.routines.respell(&port, plan, &mut text);
     leftovers::remove(&port, plan, &mut text);
     sites::edit(&port, plan, &mut text);
     port.routines.add_copies(&port, plan, &mut text);
+    external::declare_borrowed(&port, &mut text);
+    share_globals(unit, Dialect::Cpp, &port.renamed, &mut text);
     text.finish()
 }
 
@@ -109,5 +113,6 @@ fn needs_sycl(unit: &Unit, plan: &Plan) -> bool {
         })
     });
     plan.sites.iter().any(|site| !matches!(site.kind, SiteKind::Inert))
+        || !unit.links.lent.is_empty()
         || calls_library && bodies().any(|(name, _)| name == "main")
 }

@@ -11,11 +11,12 @@ use bstr::BString;
 
 use super::Port;
 use super::device::{self, DeviceHooks};
+use super::external::EXTERNAL;
 use crate::emit::c::{Code, Hooks, Namer, Printer, Writer, cat};
 use crate::emit::rewrite::Rewriter;
 use crate::plan::{Plan, SiteKind};
 use crate::program::{
-    Builtin, ClauseKind, Declarator, Expr, ExprKind, Function, FunctionId, Span, Stmt, StmtKind, Unit, Var, build,
+    Builtin, Declarator, Expr, ExprKind, Function, FunctionId, Span, Stmt, StmtKind, Storage, Unit, Var, build,
 };
 
 pub struct Routines<'u> {
@@ -44,8 +45,13 @@ struct DeviceCopy {
 
 impl<'u> Routines<'u> {
     pub fn new(unit: &'u Unit, plan: &Plan, names: &mut Namer) -> Self {
-        let constants = unit.globals.iter().flat_map(declarators).filter(|item| is_constant(unit, item));
-        let constants = constants.map(|item| item.var.clone()).collect();
+        // Of a global that several files' device code uses, all must take the same view.
+        let is_own =
+            |item: &&Declarator| item.var.storage == Storage::Static || !unit.links.globals.contains_key(&item.var);
+        let own = unit.globals.iter().flat_map(declarators).filter(is_own).map(|item| (&item.var, &item.value));
+        let known = own.chain(unit.links.globals.iter().map(|(var, global)| (var, &global.value)));
+        let constants = known.filter(|(var, value)| is_constant(unit, var, value.as_ref()));
+        let constants = constants.map(|(var, _)| var.clone()).collect();
         let mut routines =
             Routines { unit, copies: BTreeMap::new(), constants, device_type: names.fresh("device_type") };
         for &id in &plan.device_functions {
@@ -108,7 +114,7 @@ impl<'u> Routines<'u> {
     pub fn respell(&self, port: &Port, plan: &Plan, text: &mut Rewriter) {
         let mut edits = Vec::new();
         for id in self.unit.function_ids() {
-            let Some(body) = &self.unit[id].body else { continue };
+            let Some(body) = self.unit[id].own_body() else { continue };
             let hooks = DeviceHooks::new(port, [].into_iter(), &locals_of(&self.unit[id]), &mut port.names.clone());
             let is_shared = plan.device_functions.contains(&id) && !self.copies.contains_key(&id);
             respell(port, text, is_shared.then_some(&hooks), body, &mut edits);
@@ -118,7 +124,7 @@ impl<'u> Routines<'u> {
 
     pub fn add_copies(&self, port: &Port, plan: &Plan, text: &mut Rewriter) {
         let mut prototypes = Vec::new();
-        for (&id, copy) in &self.copies {
+        for (&id, copy) in self.copies.iter().filter(|(id, _)| !self.unit[**id].is_borrowed()) {
             let (span, (head, definition)) = (self.unit[id].span, self.print_copy(port, text, id, copy));
             prototypes
                 .extend(self.first_user(plan, id).filter(|user| user.start < span.start).map(|user| (user, head)));
@@ -128,6 +134,27 @@ impl<'u> Routines<'u> {
             }
         }
         prototypes.into_iter().for_each(|(user, head)| text.wrap(user, cat![head, ";\n\n"], ""));
+    }
+
+    pub fn has_copy(&self, id: FunctionId) -> bool {
+        self.copies.contains_key(&id)
+    }
+
+    /// The declaration of a function's copy, if it has one.
+    pub fn head_of_copy(&self, port: &Port, text: &Rewriter, id: FunctionId) -> Option<BString> {
+        let (function, copy) = (&self.unit[id], self.copies.get(&id)?);
+        let hooks = DeviceHooks::new(port, copy.needs.globals.iter(), &locals_of(function), &mut port.names.clone());
+        let (printer, needs) = (port.printer(text, &hooks), &copy.needs);
+        let own = function.parameters.iter().map(|var| printer.declaration(&var.ty, &port.identifier(&var.name)));
+        let globals = needs.in_order(self.unit).map(|var| {
+            let is_reference = !var.ty.is_array() && (var.ty.is_aggregate() || needs.changed.contains(var));
+            let name = format!("{}{}", if is_reference { "&" } else { "" }, hooks.name(var));
+            printer.declaration(&build::decay(build::var(var)).ty, &name)
+        });
+        let device_type = needs.asks_device.then(|| cat!["acc_device_t ", self.device_type]);
+        let declarator = Code::call(port.identifier(&copy.name), own.chain(globals).chain(device_type)).text;
+        let linkage = if function.is_borrowed() || self.unit.links.lent.contains(&id) { EXTERNAL } else { "static " };
+        Some(cat![linkage, printer.declaration(&function.signature.result, &declarator.to_string())])
     }
 
     fn is_used_on_host(&self, plan: &Plan, id: FunctionId) -> bool {
@@ -162,15 +189,7 @@ impl<'u> Routines<'u> {
         let (function, needs) = (&self.unit[id], &copy.needs);
         let hooks = DeviceHooks::new(port, needs.globals.iter(), &locals_of(function), &mut port.names.clone());
         let printer = port.printer(text, &hooks);
-        let own = function.parameters.iter().map(|var| printer.declaration(&var.ty, &port.identifier(&var.name)));
-        let globals = needs.globals.iter().map(|var| {
-            let is_reference = !var.ty.is_array() && (var.ty.is_aggregate() || needs.changed.contains(var));
-            let name = format!("{}{}", if is_reference { "&" } else { "" }, hooks.name(var));
-            printer.declaration(&build::decay(build::var(var)).ty, &name)
-        });
-        let device_type = needs.asks_device.then(|| cat!["acc_device_t ", self.device_type]);
-        let declarator = Code::call(port.identifier(&copy.name), own.chain(globals).chain(device_type)).text;
-        let head = cat!["static ", printer.declaration(&function.signature.result, &declarator.to_string())];
+        let head = self.head_of_copy(port, text, id).expect("it has a copy");
         let mut out = Writer::new(&port.step, Port::SPARE_COLUMNS);
         let reason = if needs.globals.is_empty() { "" } else { ", with the device's copies of the globals" };
         if !copy.replaces_original {
@@ -188,20 +207,25 @@ impl<'u> Routines<'u> {
         let calls_it = |user: &FunctionId| {
             definition(&self.unit[*user]).any_expression(&mut |expr| self.callee(expr).is_some_and(|(_, it)| it == id))
         };
-        users.filter(calls_it).map(|user| self.unit[user].span).min()
+        users.filter(|&user| !self.unit[user].is_borrowed()).filter(calls_it).map(|user| self.unit[user].span).min()
     }
 
     /// The function that a call names, and the one that `bind` puts in its place.
     fn callee(&self, call: &Expr) -> Option<(FunctionId, FunctionId)> {
         let ExprKind::Call(callee, _) = &call.kind else { return None };
         let ExprKind::Function(id) = callee.unconverted().kind else { return None };
-        let mut clauses = self.unit[id].routine.iter().flat_map(|routine| routine.clause_kinds());
-        let bound = clauses.find_map(|clause| if let ClauseKind::Bind(other) = clause { Some(*other) } else { None });
-        Some((id, bound.unwrap_or(id)))
+        Some((id, self.unit.bound(id)))
     }
 }
 
 impl Needs {
+    /// The globals as they are passed. Files number their variables differently, but agree on symbols.
+    pub fn in_order(&self, unit: &Unit) -> impl Iterator<Item = &Var> {
+        let mut globals: Vec<_> = self.globals.iter().collect();
+        globals.sort_by_key(|var| unit.links.globals.get(var).map(|global| &global.symbol));
+        globals.into_iter()
+    }
+
     fn add(&mut self, other: Needs) {
         self.globals.extend(other.globals);
         self.changed.extend(other.changed);
@@ -250,8 +274,8 @@ fn respell_expression(hooks: &DeviceHooks, printer: &Printer, expr: &Expr, edits
 }
 
 /// True for a `const` variable that C++ initialises at compile time, and that holds no host address.
-fn is_constant(unit: &Unit, item: &Declarator) -> bool {
-    let qualifiers = item.var.ty.innermost().qualifiers;
+fn is_constant(unit: &Unit, var: &Var, value: Option<&Expr>) -> bool {
+    let qualifiers = var.ty.innermost().qualifiers;
     let is_unfit = |expr: &Expr| {
         expr.ty.is_pointer()
             || device::changes_type(&expr.ty)
@@ -259,8 +283,8 @@ fn is_constant(unit: &Unit, item: &Declarator) -> bool {
     };
     qualifiers.is_const
         && !qualifiers.is_volatile
-        && unit.size_of(&item.var.ty).is_some()
-        && item.value.as_ref().is_some_and(|value| !value.any(&mut |expr| is_unfit(expr)))
+        && unit.size_of(&var.ty).is_some()
+        && value.is_some_and(|value| !value.any(&mut |expr| is_unfit(expr)))
 }
 
 fn declarators(stmt: &Stmt) -> &[Declarator] {

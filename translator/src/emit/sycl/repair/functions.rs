@@ -41,7 +41,7 @@ impl Repair<'_, '_> {
                 self.prototype(declarator, parameters, &self.signature(id, &calls));
             }
         }
-        for (id, function) in unit.function_ids().zip(&unit.functions) {
+        for (id, function) in unit.function_ids().zip(&unit.functions).filter(|(_, it)| !it.is_borrowed()) {
             let is_known =
                 function.name.starts_with("__") || function.name.starts_with("acc_") || self.is_from_library(id);
             if let Some(&(caller, _)) = calls.get(&id).filter(|_| !is_known)
@@ -122,7 +122,7 @@ impl Repair<'_, '_> {
     }
 
     fn first_calls(&self) -> HashMap<FunctionId, FirstCall> {
-        let mut callers: Vec<_> = self.unit.functions.iter().collect();
+        let mut callers: Vec<_> = self.unit.functions.iter().filter(|it| !it.is_borrowed()).collect();
         callers.sort_by_key(|function| function.span);
         let mut calls = HashMap::new();
         for caller in callers {

@@ -47,12 +47,12 @@ impl Repair<'_, '_> {
         let defined = unit.syntax.linked.iter().filter(|declarator| declarator.is_definition || !declarator.is_extern);
         let variables: HashSet<_> = defined.map(|declarator| &declarator.entity).collect();
         let is_here = |entity: &Entity| match entity {
-            Entity::Function(id) => unit[*id].body.is_some() || self.is_from_library(*id),
+            Entity::Function(id) => unit[*id].own_body().is_some() || self.is_from_library(*id),
             Entity::Variable(_) => variables.contains(entity),
         };
         let has_main = unit.functions.iter().any(|function| function.name == "main" && function.body.is_some());
         unit.syntax.is_bare_loop
-            || (has_main && unit.syntax.linked.iter().all(|declarator| is_here(&declarator.entity)))
+            || (has_main && unit.links.lent.is_empty() && unit.syntax.linked.iter().all(|declarator| is_here(&declarator.entity)))
     }
 
     /// Puts lines before a declaration, and before any `extern "C"` that it gets.

@@ -36,7 +36,7 @@ pub fn apply(unit: &Unit, rewriter: &mut Rewriter, namer: &mut Namer) -> Names {
     repair.measures();
     unit.globals.iter().for_each(|global| repair.statement(global, None));
     for function in &unit.functions {
-        let Some(body) = &function.body else { continue };
+        let Some(body) = function.own_body() else { continue };
         repair.statement(body, Some(&function.signature.result));
         repair.lasting_literals(body, body.span);
         repair.jumps(body);
