@@ -206,12 +206,11 @@ impl Memory {
         if !self.is_reached {
             self.clone_from(other);
         } else if other.is_reached {
+            let (own, others) = (self.unmatched_in(other), other.unmatched_in(self));
             // Whatever held a pointer to an allocation of one path may still use it to reach others.
-            let is_lone = |id: &ObjectId| !self.objects.contains_key(id) || !other.objects.contains_key(id);
-            let all = self.objects.iter().chain(&other.objects);
-            let lone = all.filter(|(id, _)| matches!(id, ObjectId::Allocation(_)) && is_lone(id));
-            let lost = lone.flat_map(|(_, object)| object.targets()).collect();
-            self.objects.retain(|id, _| other.objects.contains_key(id));
+            let allocations = own.iter().chain(&others).filter(|(id, _)| matches!(id, ObjectId::Allocation(_)));
+            let lost = allocations.flat_map(|(_, object)| object.targets()).collect();
+            own.into_iter().for_each(|(id, _)| self.destroy(id));
             self.merge(other, lost, Copies::join);
         }
     }
@@ -221,9 +220,24 @@ impl Memory {
         self.merge(other, Vec::new(), |_, _| {});
     }
 
+    fn unmatched_in(&self, other: &Memory) -> Vec<(ObjectId, Rc<Object>)> {
+        let (mut twin_of, objects) = (other.finder(), self.objects.iter());
+        objects.filter(|&(&id, _)| twin_of(id).is_none()).map(|(&id, object)| (id, object.clone())).collect()
+    }
+
+    /// Looks up rising ids, in one pass over the objects.
+    fn finder<'m>(&'m self) -> impl FnMut(ObjectId) -> Option<&'m Rc<Object>> {
+        let mut rest = self.objects.iter().peekable();
+        move |wanted| {
+            while rest.next_if(|&(&id, _)| id < wanted).is_some() {}
+            rest.next_if(|&(&id, _)| id == wanted).map(|(_, object)| object)
+        }
+    }
+
     fn merge(&mut self, other: &Memory, mut lost: Vec<ObjectId>, join_copies: impl Fn(&mut Copies, &Copies)) {
-        for (id, object) in &mut self.objects {
-            if let Some(twin) = other.objects.get(id).filter(|&twin| twin != object) {
+        let mut twin_of = other.finder();
+        for (&id, object) in &mut self.objects {
+            if let Some(twin) = twin_of(id).filter(|&twin| twin != object) {
                 let object = Rc::make_mut(object);
                 object.size.take_if(|size| Some(&*size) != twin.size.as_ref());
                 object.join_cells(twin, &mut lost);

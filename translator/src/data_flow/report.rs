@@ -107,7 +107,7 @@ impl<'a> Report<'a> {
                 diagnostic.help(format!("add `{}` before line {}", line.trim(), place.line())).edit(place, line);
         }
         let label = if side == Side::Host { "this reads the host's copy" } else { "this reads the device's copy" };
-        self.add(place.span, gap.origin, name, diagnostic.label(label));
+        self.add(place.span, gap.sequel.unwrap_or(gap.origin), name, diagnostic.label(label));
     }
 
     /// A synchronous transfer overtakes the asynchronous `write`.
