@@ -14,9 +14,11 @@
  *
  * A call that fails prints the site's position and the cause, and ends the program.
  *
- * This header includes no other, so it may stand above a program's feature-test macros. */
+ * This header includes none of the system's, so it may stand above a program's feature-test macros. */
 #ifndef ACCPORT_H
 #define ACCPORT_H
+
+#include "accport_messages.h"
 
 /* ---- Sites: one run of one directive ---- */
 
@@ -185,6 +187,32 @@ typedef struct {
 /* Waits for the device, and copies `size` bytes from an ACCPORT_MAPPED or ACCPORT_DEVICE address. */
 void accport_fetch(accport_site *site, volatile void *target, unsigned long size, accport_argument from);
 #define ACCPORT_FETCH(site, target, from) accport_fetch(site, &(target), sizeof(target), (accport_argument)from)
+
+/* Zeroes `size` bytes at a device address. */
+void accport_clear(accport_site *site, void *address, unsigned long size);
+
+/* An empty buffer for the messages of the site's kernels. */
+static __inline__ unsigned *accport_messages(accport_site *site)
+{
+    unsigned *buffer = (unsigned *)accport_scratch(site, ACCPORT_MESSAGE_WORDS, sizeof *buffer, 0);
+    accport_clear(site, buffer, accport_message_bytes(0));
+    return buffer;
+}
+
+/* Waits for the device, prints the buffer's messages, and empties it. */
+static __inline__ void accport_print(accport_site *site, const char *position, unsigned *buffer)
+{
+    const accport_argument from = ACCPORT_DEVICE("messages", buffer);
+    unsigned asked, *copy;
+    accport_fetch(site, &asked, sizeof asked, from);
+    if (!asked)
+        return;
+    copy = (unsigned *)__builtin_malloc(accport_message_bytes(asked));
+    accport_fetch(site, copy, accport_message_bytes(asked), from);
+    accport_print_buffer(position, copy);
+    __builtin_free(copy);
+    accport_clear(site, buffer, accport_message_bytes(0));
+}
 
 /* A count and an array. The elements are evaluated once. */
 #define ACCPORT_LIST(type, ...) (int)(sizeof((type[]){__VA_ARGS__}) / sizeof(type)), (type[]){__VA_ARGS__}

@@ -75,8 +75,6 @@ pub use launch::Kernel;
 
 /// The OpenACC run-time library's header.
 pub const OPENACC_H: &str = include_str!("../include/openacc.h");
-/// The header of the calls that stand in for directives in host C.
-pub const ACCPORT_H: &str = include_str!("../include/accport.h");
 
 /// The relative path and the text of each file that this crate builds from.
 pub const SOURCES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/sources.rs"));

@@ -25,6 +25,7 @@ pub mod diagnostic;
 pub mod driver;
 pub mod emit;
 pub mod link;
+pub mod messages;
 pub mod parse;
 pub mod plan;
 pub mod preprocess;
@@ -124,7 +125,8 @@ fn plan_sources(sources: Vec<Source>, options: &Options, reader: &dyn FileReader
     };
     let (mut units, mut diagnostics): (Vec<_>, Vec<_>) = sources.into_par_iter().map(parse).unzip();
     link::link(&mut units, &mut diagnostics);
-    let plan = |(unit, mut diagnostics)| {
+    let plan = |(mut unit, mut diagnostics)| {
+        messages::lower(&mut unit);
         let plan = schedule::plan(&unit, options.schedule, &mut diagnostics);
         if !diagnostic::has_errors(&diagnostics) {
             diagnostics.extend(data_flow::check(&unit, &plan));

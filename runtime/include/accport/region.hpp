@@ -8,6 +8,7 @@
 
 #include "data.hpp"
 #include "kernel.hpp"
+#include "messages.hpp"
 
 namespace acc {
 
@@ -193,6 +194,27 @@ public:
         return value;
     }
 
+    /// An empty buffer for `acc::print` and `acc::check`.
+    unsigned *messages()
+    {
+        unsigned *buffer = scratch<unsigned>(ACCPORT_MESSAGE_WORDS);
+        clear_messages(buffer);
+        return buffer;
+    }
+
+    /// Waits for the kernels so far, prints the buffer's messages, and empties it.
+    void print(unsigned *buffer)
+    {
+        const unsigned asked = fetch(buffer);
+        if (asked == 0)
+            return;
+        std::vector<unsigned> copy(accport_message_bytes(asked) / sizeof(unsigned));
+        construct.run([&](auto &present) { present.move(copy.data(), buffer, accport_message_bytes(asked), false); });
+        construct.wait();
+        accport_print_buffer(kernel_position, copy.data());
+        clear_messages(buffer);
+    }
+
     /// For the next launch: each work-group stores its result, and a second kernel combines those with the device's
     /// `*target`. Unlike that of sycl::reduction, the order is the same on every run.
     template <class T, class Operation> reducer<T, Operation> reduction(T *target, Operation)
@@ -253,6 +275,13 @@ private:
     const char *kernel_position;
     std::vector<char *> scratch_memory;
     std::vector<std::function<void(sycl::handler &, std::size_t count, std::size_t lanes)>> second_passes;
+
+    void clear_messages(unsigned *buffer)
+    {
+        construct.run([&](detail::table &present) {
+            present.queue.submit([&](sycl::handler &handler) { handler.memset(buffer, 0, accport_message_bytes(0)); });
+        });
+    }
 
     /// The region's own mapping of a pointer comes first, since the pointer may lie outside its section.
     const detail::block *block_of(const detail::table &present, const char *host) const

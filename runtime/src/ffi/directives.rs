@@ -210,6 +210,12 @@ unsafe extern "C" fn accport_fetch(site: Option<&mut Site>, target: Pointer, siz
     }
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn accport_clear(site: Option<&mut Site>, address: Pointer, size: usize) {
+    let zeros = vec![0; size];
+    or_exit(on_device(site).run(|context, _, _| context.stream.upload_bytes(&context.memory, &zeros, address.device())));
+}
+
 fn on_device(site: Option<&mut Site>) -> &mut Site {
     site.unwrap_or_else(|| {
         fail(&ErrorKind::Misuse("a kernel cannot run while the device type is `host`".to_owned()).into())

@@ -22,6 +22,7 @@ mod report;
 mod tests;
 mod trace;
 
+pub use calls::is_pure;
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use accport_runtime::{ACCPORT_H, FINGERPRINT, FINGERPRINT_MARK, OPENACC_H, SOURCES};
+use accport_runtime::{FINGERPRINT, FINGERPRINT_MARK, SOURCES};
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
@@ -34,8 +34,10 @@ pub(super) fn library(linkage: Linkage, cache: &Cache) -> Result<PathBuf> {
 
 /// A folder with `openacc.h` and `accport.h`.
 pub(super) fn include_folder(cache: &Cache) -> Result<PathBuf> {
-    let key = Key::new("include").bytes(OPENACC_H).bytes(ACCPORT_H);
-    cache.entry(&key, |folder| write_files(folder, [("openacc.h", OPENACC_H), ("accport.h", ACCPORT_H)]))
+    let headers = SOURCES.iter().filter(|(path, _)| path.ends_with(".h"));
+    let headers = headers.filter_map(|&(path, text)| Some((path.strip_prefix("include/")?, text)));
+    let key = headers.clone().fold(Key::new("include"), |key, (_, text)| key.bytes(text));
+    cache.entry(&key, |folder| write_files(folder, headers))
 }
 
 fn build(destination: &Path, cache: &Cache) -> Result<()> {

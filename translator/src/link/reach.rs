@@ -43,7 +43,7 @@ impl Reach {
             }
             if let Some(body) = &function.body {
                 pending.extend(callees(&units[home], body).into_iter().map(|id| ((home, id), is_shared)));
-                let used = body.free_variables().used.into_iter().filter(|var| is_shared && var.is_global());
+                let used = body.free_variables().used.into_iter().filter(|var| is_shared && var.is_global() && !is_stream(var));
                 globals.extend(used.map(|var| (home, var)));
             } else if let Some(&Some(definition)) = definitions.get(function.name.as_str()) {
                 reach.crossings.insert(place, definition);
@@ -91,6 +91,11 @@ fn definitions(units: &[Unit]) -> HashMap<&str, Option<Place>> {
         }
     }
     definitions
+}
+
+/// The host prints for the device, so kernels never need these.
+fn is_stream(var: &Var) -> bool {
+    matches!(var.name.as_str(), "stdout" | "stderr") && var.storage == Storage::External
 }
 
 fn callees(unit: &Unit, stmt: &Stmt) -> Vec<FunctionId> {

@@ -45,7 +45,8 @@ pub fn parse(
         let (program, fragment) = analyse(&text, &mut found);
         diagnostics.extend(found);
         let Program { functions, records, globals, variable_count, syntax } = program;
-        (Unit { text, functions, records, globals, variable_count, syntax, links: Default::default() }, fragment)
+        let (links, messages) = Default::default();
+        (Unit { text, functions, records, globals, variable_count, syntax, links, messages }, fragment)
     };
     let mut found = Vec::new();
     let (unit, fragment) = read(SourceFile::new(path, bytes, false), &mut found);

@@ -160,6 +160,10 @@ pub enum HostOp {
         count: Expr,
         initial: Option<Expr>,
     },
+    /// Declares the device address of an empty buffer for the kernels' messages, which lasts as long as the region.
+    OpenMessages(Var),
+    /// Waits for the device, prints that buffer's messages and empties it. A failed assertion ends the program.
+    PrintMessages(Var),
     /// Waits for the device, and copies one value from it to a variable of the host.
     Fetch {
         target: Var,

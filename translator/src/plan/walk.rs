@@ -166,7 +166,8 @@ impl Operation for HostOp {
     fn as_serial(&self) -> Stmt {
         match self {
             HostOp::Scratch { pointer, .. } => build::declare(pointer, None),
-            HostOp::Launch(_) | HostOp::Fetch { .. } => build::stmt(StmtKind::Empty),
+            HostOp::OpenMessages(buffer) => build::declare(buffer, None),
+            HostOp::Launch(_) | HostOp::PrintMessages(_) | HostOp::Fetch { .. } => build::stmt(StmtKind::Empty),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Expr, Function, FunctionId, RecordId, Stmt, Var};
+use super::{Expr, Function, FunctionId, RecordId, Span, Stmt, Var};
 
 #[derive(Debug, Default)]
 pub struct Links {
@@ -29,7 +29,7 @@ pub struct SharedGlobal {
 impl Function {
     /// The body, if it stands in the unit's own text.
     pub fn own_body(&self) -> Option<&Stmt> {
-        self.body.as_ref().filter(|body| !body.span.is_borrowed())
+        self.body.as_ref().filter(|body| !body.span.is_borrowed() && self.span != Span::NONE)
     }
 
     /// True if the body is a copy of another file's.

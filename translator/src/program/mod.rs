@@ -9,6 +9,7 @@ mod directive;
 mod expr;
 mod links;
 mod math;
+mod message;
 mod scope;
 mod stmt;
 mod syntax;
@@ -22,6 +23,7 @@ pub use directive::*;
 pub use expr::*;
 pub use links::*;
 pub use math::*;
+pub use message::*;
 pub use stmt::*;
 pub use syntax::*;
 pub use types::*;
@@ -41,6 +43,7 @@ pub struct Unit {
     pub variable_count: u32,
     pub syntax: Syntax,
     pub links: Links,
+    pub messages: Messages,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -84,6 +84,8 @@ impl Scheduler<'_> {
                 parameters.push(given.unwrap_or_else(|| Parameter { argument: self.environment.argument(&var), var }));
             }
         }
+        let buffer = self.unit.messages.buffer.iter().filter(|&buffer| parameters.iter().any(|it| it.var == *buffer));
+        draft.after.extend(buffer.map(|buffer| Flow::Op(HostOp::PrintMessages(buffer.clone()))));
         let kernel = Kernel {
             name: String::new(),
             position: sites::position(self.unit, draft.span),

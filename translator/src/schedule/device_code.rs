@@ -66,6 +66,7 @@ impl<'u> DeviceCode<'u> {
             }
             match (&expr.kind, &expr.ty.kind) {
                 (ExprKind::Call(callee, _), _) => self.check_call(expr, callee, diagnostics),
+                (ExprKind::Opaque(Expr::MESSAGE, _), _) => {}
                 (ExprKind::Opaque(what, _), _) => diagnostics.push(self.host_only(expr.span, what)),
                 (ExprKind::Var(var), TypeKind::Opaque(name)) => {
                     diagnostics.push(self.host_only(expr.span, &format!("the type `{name}` of `{}`", var.name)));
@@ -137,6 +138,10 @@ fn advice(function: &str) -> &'static str {
     match function {
         "rand" | "random" | "drand48" | "lrand48" | "rand_r" => {
             "its hidden state would make iterations depend on each other; fill an array first, or hash the index"
+        }
+        "printf" | "fprintf" | "puts" | "putchar" | "fputs" | "fputc" | "putc" => {
+            "a device can print to `stdout` or `stderr`, with a literal format that fits the arguments, if the call's \
+             result is not used"
         }
         "malloc" | "calloc" | "realloc" | "free" => "allocate before the region, and name the memory in `private`",
         _ => "call it outside the region, or name the one file that defines it in the same command, without `-c`",

@@ -181,7 +181,7 @@ impl<'a> Environment<'a> {
             ExprKind::Convert(array) if array.ty.is_array() => self.host_can_locate(array),
             ExprKind::Var(var) => !self.is_on_device(var) && !var.ty.is_aggregate(),
             ExprKind::Index(..) | ExprKind::Deref(_) | ExprKind::Member(..) | ExprKind::Call(..) => false,
-            ExprKind::Builtin(Builtin::OnDevice, _) | ExprKind::String(_) => false,
+            ExprKind::Builtin(Builtin::OnDevice, _) | ExprKind::String(_) | ExprKind::Opaque(..) => false,
             _ => expr.operands().into_iter().all(|operand| self.host_can_compute(operand)),
         }
     }

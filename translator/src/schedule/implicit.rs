@@ -71,7 +71,8 @@ impl Scheduler<'_> {
             let is_named =
                 self.environment.own.contains_key(&var) || named.iter().any(|section| section.base.mentions(&var));
             let is_constant = var.ty.is_arithmetic() && var.ty.qualifiers.is_const;
-            if !is_named && !is_constant && kernels.iter().any(|kernel| kernel.receives(&var)) {
+            let is_ours = self.unit.messages.buffer.as_ref() == Some(&var);
+            if !is_named && !is_constant && !is_ours && kernels.iter().any(|kernel| kernel.receives(&var)) {
                 let message = format!("`{}` is in no clause, and the default is `none`", var.name);
                 self.diagnostics
                     .push(codes::MISSING_DATA_CLAUSE.error(self.unit.text.locate(self.directive.span), message));

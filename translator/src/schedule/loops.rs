@@ -79,7 +79,14 @@ impl Scheduler<'_> {
                 &mut |expr| matches!(&expr.kind, ExprKind::AddressOf(place) if place.as_var() == Some(var)),
             )
         };
+        // Only the user can say that the order of the output does not matter.
+        let is_asserted = directive.is_some_and(|directive| {
+            let is_parallel = self.directive.kind == DirectiveKind::Compute(crate::program::Compute::Parallel);
+            directive.has(|clause| matches!(clause, ClauseKind::Independent))
+                || is_parallel && !directive.has(|clause| matches!(clause, ClauseKind::Auto | ClauseKind::Seq))
+        });
         let is_refused = self.tests_failed && !tests.is_empty()
+            || !is_asserted && self.unit.prints(body)
             || !is_asked && !facts.atomic_updates.is_empty()
             || counted.first.mentions(&counted.counter)
             || facts.reductions.iter().any(|reduction| keeps_order(reduction) || is_unsupported(reduction))

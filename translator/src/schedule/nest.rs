@@ -29,7 +29,7 @@ impl Scheduler<'_> {
     }
 
     /// Code outside any loop over gangs runs once in each gang. A program can only tell if it sets `num_gangs`, and that
-    /// code has a reduction or an atomic.
+    /// code prints or has a reduction or an atomic.
     pub fn once_per_gang(&mut self, stmt: &Stmt) -> Option<Vec<HostStep>> {
         let sizes = self
             .directive
@@ -46,7 +46,7 @@ impl Scheduler<'_> {
                 last_wins: false,
             })
             .collect();
-        let is_observable = !reductions.is_empty() || stmt.any(&mut |inner| matches!(inner.kind, StmtKind::Atomic(_)));
+        let is_observable = !reductions.is_empty() || self.unit.prints(stmt) || stmt.any(&mut |inner| matches!(inner.kind, StmtKind::Atomic(_)));
         let has_gang_loop = stmt.any(&mut |inner| matches!(&inner.kind, StmtKind::Construct(directive, _) if loops::is_gang_level(Some(directive))));
         let is_parallel = self.directive.kind == DirectiveKind::Compute(Compute::Parallel);
         if !is_parallel
@@ -170,6 +170,7 @@ impl Scheduler<'_> {
                         .any(|other| other.is_write && self.facts.may_overlap(&access.base, &other.base))
             };
             !stmt.any(&mut |inner| matches!(inner.kind, StmtKind::Loop(..) | StmtKind::Atomic(_)))
+                && !self.unit.prints(stmt)
                 && effects.accesses.iter().all(is_stable)
                 && effects.writes.iter().all(|var| {
                     !outer.reduces(&build::var(var))

@@ -9,7 +9,7 @@ use super::sites::Planner;
 use super::{Options, codes, loops, sections};
 use crate::analysis::{Order, RegionFacts};
 use crate::diagnostic::{self, Diagnostic};
-use crate::plan::{Flow, HostStep, Region};
+use crate::plan::{Flow, HostOp, HostStep, Region};
 use crate::program::{Compute, Directive, DirectiveKind, Expr, FunctionId, Span, Stmt, StmtKind, Unit, Var, build};
 
 /// The state that the steps of planning a construct share.
@@ -85,7 +85,10 @@ impl<'a> Planner<'a> {
             tests_failed: false,
             is_indivisible: compute == Compute::Serial || super::jumps::has_goto(body),
         };
+        let buffer = self.unit.messages.buffer.as_ref().filter(|buffer| scheduler.environment.outer.contains(buffer));
+        buffer.inspect(|buffer| scheduler.environment.add_device_pointer(buffer));
         let mut steps = scheduler.settled_steps(construct, body);
+        steps.splice(0..0, buffer.map(|buffer| Flow::Op(HostOp::OpenMessages(buffer.clone()))));
         let on_host = Some(scheduler.on_host(construct, body));
 
         crate::plan::for_each_kernel_mut(&mut steps, &mut |kernel| {

@@ -310,6 +310,7 @@ impl Scheduler<'_> {
         let effects = self.facts.effects(stmt);
         let written_by_teams = self.facts.effects(team.outer[0].body).writes;
         !stmt.any(&mut |inner| matches!(inner.kind, StmtKind::Atomic(_)))
+            && !self.unit.prints(stmt)
             && !effects.writes.iter().any(|var| self.is_shared(team, var))
             && !effects
                 .reads

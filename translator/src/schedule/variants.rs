@@ -28,7 +28,7 @@ struct Conditions {
 
 impl Scheduler<'_> {
     pub fn variants(&mut self, stmt: &Stmt, chain: &[Candidate]) -> Vec<HostStep> {
-        let fast = (self.options.schedule == Schedule::Tuned).then(|| {
+        let fast = (self.options.schedule == Schedule::Tuned && !self.unit.has_message(stmt)).then(|| {
             self.swept(stmt, chain).or_else(|| self.counted(stmt, chain)).or_else(|| self.turned(stmt, chain))
         });
         let Some((Conditions { mut pays, is_right }, then)) = fast.flatten() else { return self.ordinary(stmt, chain) };

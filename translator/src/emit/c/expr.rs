@@ -174,6 +174,9 @@ impl Printer<'_> {
                 let ty = if self.dialect == Dialect::Cpp && !ty.contains(&b' ') { ty } else { cat!["(", ty, ")"] };
                 own(cat![ty, self.initializer(expr)])
             }
+            ExprKind::Opaque(Expr::MESSAGE, _) => {
+                own(self.text.map_or_else(|| self.unit.text.quote(expr.span).into(), |text| text.text(expr.span)))
+            }
             ExprKind::Opaque(name, operands) => Code::call(name, operands.iter().map(|operand| self.assigned(operand))),
         }
     }

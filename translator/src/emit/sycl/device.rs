@@ -8,10 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::vla::{self, Rows};
 use super::{Port, atomic, codes, math};
 use crate::diagnostic::Diagnostic;
-use crate::emit::c::{Code, Dialect, Hooks, Namer, Precedence, Printer, Writer, cat, describe};
+use crate::emit::c::{Code, Dialect, Hooks, Namer, Precedence, Printer, Writer, cat, describe, string_literal};
 use crate::plan::{Plan, as_serial};
 use crate::program::{
-    BinaryOp, Builtin, Expr, ExprKind, Scalar, Span, Stmt, StmtKind, Type, TypeKind, Unit, Var, build,
+    BinaryOp, Builtin, Channel, Expr, ExprKind, Message, Scalar, Span, Stmt, StmtKind, Type, TypeKind, Unit, Var, build,
 };
 
 pub struct DeviceHooks<'a> {
@@ -137,6 +137,7 @@ impl Hooks for DeviceHooks<'_> {
             _ if is_extended(&expr.ty) => true,
             ExprKind::Builtin(builtin, _) => !matches!(builtin, Builtin::Min | Builtin::Max | Builtin::LoadBlock | Builtin::StoreBlock),
             ExprKind::Call(..) => self.port.routines.replacement(expr).is_some(),
+            ExprKind::Opaque(Expr::MESSAGE, _) => true,
             ExprKind::Var(var) => self.renamed.contains_key(var),
             ExprKind::Float(value) => value.is_infinite() && expr.span == Span::NONE,
             ExprKind::Int(_) => self.measured_array(expr).is_some(),
@@ -149,6 +150,9 @@ impl Hooks for DeviceHooks<'_> {
     }
 
     fn expr(&self, printer: &Printer, expr: &Expr) -> Code {
+        if let Some((message, operands)) = printer.unit.message(expr) {
+            return record(printer, message, operands);
+        }
         match &expr.kind {
             ExprKind::Builtin(Builtin::Math(function), arguments) => {
                 math::call(printer, *function, arguments, &expr.ty)
@@ -221,6 +225,17 @@ impl Hooks for DeviceHooks<'_> {
             _ => None,
         }
     }
+}
+
+fn record(printer: &Printer, message: &Message, operands: &[Expr]) -> Code {
+    let mut arguments: Vec<_> = operands.iter().map(|it| printer.operand(it, Precedence::Assignment)).collect();
+    let (function, position) = match message.channel {
+        Channel::Output => ("acc::print", 1),
+        Channel::Error => ("acc::print_error", 1),
+        Channel::FailedAssertion => ("acc::check", 2),
+    };
+    arguments.insert(position, string_literal(&message.format).into());
+    Code::call(function, arguments)
 }
 
 /// An error for each thing in the plan's device code that SYCL cannot express.

@@ -81,6 +81,7 @@ fn needs_on_host(region: &Region, var: &Var) -> bool {
     let in_op = |op: &HostOp| match op {
         HostOp::Launch(kernel) => kernel.receives(var),
         HostOp::Scratch { initial, .. } => initial.as_ref().is_some_and(|source| source.mentions(var)),
+        HostOp::OpenMessages(_) | HostOp::PrintMessages(_) => false,
         HostOp::Fetch { target, .. } => target == var,
     };
     region.mappings.iter().any(|mapping| mapping.base.mentions(var))

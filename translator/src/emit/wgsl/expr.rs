@@ -102,6 +102,7 @@ impl Printer<'_> {
             }
             // These store through a pointer, or are refused, as they are printed.
             ExprKind::Builtin(builtin, _) if stores(*builtin) => drop(this.value(expr)),
+            ExprKind::Opaque(Expr::MESSAGE, _) => this.message(expr),
             ExprKind::Opaque(..) => drop(this.value(expr)),
             _ => expr.operands().into_iter().for_each(|operand| this.effect(operand)),
         });

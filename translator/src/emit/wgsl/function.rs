@@ -4,12 +4,12 @@ use super::facts::{Instance, Need, Node, Slot};
 use super::printer::{Printer, braced};
 use super::types::repr_of;
 use super::value::{Repr, Value};
-use crate::program::{ClauseKind, Expr, ExprKind, FunctionId, Stmt, Type, TypeKind, Var};
+use crate::program::{Channel, build, Expr, ExprKind, Stmt, Type, TypeKind, Var};
 
 impl Printer<'_> {
     pub fn call(&mut self, callee: &Expr, arguments: &[Expr], result: &Type) -> Value {
         let ExprKind::Function(id) = callee.unconverted().kind else { return self.refuse("a call through a pointer") };
-        let id = self.bound(id);
+        let id = self.unit.bound(id);
         let function = &self.unit[id];
         let Some(body) = &function.body else {
             return self.refuse(format!("a call of `{}`, which has no definition for the device", function.name));
@@ -38,6 +38,22 @@ impl Printer<'_> {
             .rooted(root)
     }
 
+    /// Prints a message, which for an assertion is only recorded if that fails.
+    pub fn message(&mut self, expr: &Expr) {
+        let Some((message, operands)) = self.unit.message(expr) else { return };
+        let recorder = build::expr(ExprKind::Function(message.recorder), TypeKind::Void);
+        let call = |this: &mut Self, arguments| {
+            let call = this.call(&recorder, arguments, &TypeKind::Void.into());
+            this.line(format!("{call};"));
+        };
+        if message.channel != Channel::FailedAssertion {
+            return call(self, operands);
+        }
+        let fails = self.condition(&operands[1]).invert();
+        let report = self.scope(|this| call(this, &operands[..1]));
+        self.branch(&fails, report, Vec::new());
+    }
+
     pub fn return_statement(&mut self, value: Option<&Expr>) {
         let Some(instance) = self.body.instance.clone() else { return drop(self.refuse("a `return` from the region")) };
         let ty = &self.unit[instance.0].signature.result;
@@ -51,12 +67,6 @@ impl Printer<'_> {
         };
         let value = if ty.is_pointer() { self.pointer_for(&self.result_slot(&instance), value) } else { value };
         self.line(format!("return {};", value.bare()));
-    }
-
-    /// The function that device code calls in place of `id`.
-    fn bound(&self, id: FunctionId) -> FunctionId {
-        let mut clauses = self.unit[id].routine.iter().flat_map(|routine| routine.clause_kinds());
-        clauses.find_map(|kind| if let ClauseKind::Bind(other) = kind { Some(*other) } else { None }).unwrap_or(id)
     }
 
     fn result_slot(&self, instance: &Instance) -> Slot {

@@ -192,6 +192,7 @@ impl Body<'_, '_> {
                 let name = self.types.ident(&pointer.name);
                 Ok(quote!(let #name = #site.scratch::<#element>(#count, #initial)?;))
             }
+            HostOp::OpenMessages(_) | HostOp::PrintMessages(_) => Err(Obstacle("`printf` or `assert` in a kernel")),
             HostOp::Fetch { target, from } => {
                 let from = self.address(from)?;
                 self.write(&build::var(target), "=", quote!(#site.fetch(#from)?))

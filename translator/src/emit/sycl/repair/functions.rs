@@ -41,7 +41,7 @@ impl Repair<'_, '_> {
                 self.prototype(declarator, parameters, &self.signature(id, &calls));
             }
         }
-        for (id, function) in unit.function_ids().zip(&unit.functions).filter(|(_, it)| !it.is_borrowed()) {
+        for (id, function) in unit.function_ids().zip(&unit.functions).filter(|(_, it)| it.body.is_none() || it.own_body().is_some()) {
             let is_known =
                 function.name.starts_with("__") || function.name.starts_with("acc_") || self.is_from_library(id);
             if let Some(&(caller, _)) = calls.get(&id).filter(|_| !is_known)
