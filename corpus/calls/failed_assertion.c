@@ -1,5 +1,6 @@
 // More assertions fail than the buffer of messages holds. The first ends the program.
 // fails: Assertion `v[i] % 7 != 3' failed.
+// kernel: a work-item per i
 #include <assert.h>
 
 int main(void) {

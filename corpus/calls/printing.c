@@ -1,4 +1,6 @@
 // Kernels print and assert. Lines from parallel iterations come in any order, so those here are all alike.
+// kernel: a work-group per i; the sum over j is a group reduction
+// kernel: one work-item
 #include <assert.h>
 #include <stdio.h>
 

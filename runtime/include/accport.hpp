@@ -6,6 +6,7 @@
 //   accport/data.hpp     acc::data, acc::update and the other data directives
 //   accport/region.hpp   acc::region: compute constructs, launch shapes and reductions across work-groups
 //   accport/kernel.hpp   variable-length arrays, atomics and collectives for kernels
+//   accport/managed.hpp  the heap, for ports made with `--managed`, which include it themselves
 //   accport/messages.hpp `printf` and `assert` for kernels
 //   accport/numbers.hpp  `_Complex` and `long double` for kernels
 //   accport/library.hpp  the acc_* routines of openacc.h

@@ -20,6 +20,7 @@
 //! ```
 
 pub mod analysis;
+mod cuda;
 pub mod data_flow;
 pub mod diagnostic;
 pub mod driver;
@@ -128,7 +129,8 @@ fn plan_sources(sources: Vec<Source>, options: &Options, reader: &dyn FileReader
     let plan = |(mut unit, mut diagnostics)| {
         messages::lower(&mut unit);
         let plan = schedule::plan(&unit, options.schedule, &mut diagnostics);
-        if !diagnostic::has_errors(&diagnostics) {
+        diagnostics.extend(cuda::report(&unit));
+        if !diagnostic::has_errors(&diagnostics) && !options.schedule.managed {
             diagnostics.extend(data_flow::check(&unit, &plan));
         }
         ((unit, plan), diagnostics)

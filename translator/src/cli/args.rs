@@ -155,6 +155,9 @@ pub struct Common {
     /// Take directives at their word, and repair nothing
     #[arg(long)]
     pub trust_directives: bool,
+    /// Port a program that was written for unified memory
+    #[arg(long)]
+    pub managed: bool,
     /// Declare a name that a bare loop uses, as in 'float *table'
     #[arg(long, value_name = "DECLARATION")]
     pub assume: Vec<String>,

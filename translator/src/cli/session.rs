@@ -31,6 +31,7 @@ impl Session {
             },
             strict_fp: common.strict_fp,
             trust_directives: common.trust_directives,
+            managed: common.managed || flags.wants_managed,
         };
         let options = Options { schedule, assumptions: common.assume.clone(), ..flags.options(&cc, &cache)? };
         let shows_remarks = common.remarks || flags.wants_remarks;

@@ -215,5 +215,5 @@ fn extent_message(name: &str) -> String {
 }
 
 fn length_help(name: &str) -> String {
-    format!("name it with its length, as in `copy({name}[0:n])`")
+    format!("name it with its length, as in `copy({name}[0:n])`, or pass `--managed` if it is on the heap")
 }

@@ -28,6 +28,8 @@ pub struct Flags {
     pub stage: Stage,
     /// `-Minfo` was given.
     pub wants_remarks: bool,
+    /// `-gpu=managed` or a flag like it was given.
+    pub wants_managed: bool,
     /// Other compilers' flags that have no effect here.
     pub ignored: Vec<String>,
     /// `-x c` is in force.
@@ -196,8 +198,9 @@ impl Flags {
             }
             "-MD" | "-MMD" | "-MP" | "-MG" => self.dependencies.push(word),
             "-Minfo" => self.wants_remarks = true,
-            // The device has its own memory, so a program that counts on these must be told.
-            "-ta" | "-gpu" if text.contains("managed") || text.contains("unified") => self.ignored.push(text.into()),
+            "-ta" | "-gpu" if text.split(['=', ':', ',']).any(|part| matches!(part, "managed" | "unified")) => {
+                self.wants_managed = true;
+            }
             "-acc" | "-ta" | "-gpu" => {}
             "-fast" | "-fastsse" => self.compiler.push("-O3".into()),
             "-gopt" => self.compiler.push("-g".into()),

@@ -77,7 +77,8 @@ fn analyse(text: &Preprocessed, diagnostics: &mut Vec<Diagnostic>) -> (Program, 
     if let Some(fragment) = main.derivation.is_none().then(|| fragment::find(&tokens, &items)).flatten() {
         return (Program::default(), Some(fragment));
     }
-    let lacks_header = diagnostics.iter().any(|found| found.code.name == preprocess::codes::MISSING_HEADER.name);
+    let about_headers = [preprocess::codes::MISSING_HEADER.name, preprocess::codes::CUDA_LIBRARY.name];
+    let lacks_header = diagnostics.iter().any(|found| about_headers.contains(&found.code.name));
     let (program, found) = Typer::run(&tokens, &items, lacks_header);
     diagnostics.extend(found);
     (program, None)

@@ -96,6 +96,8 @@ pub struct Wait {
 pub struct Region {
     /// Entered together, so clauses that name the same memory add up.
     pub mappings: Vec<Mapping>,
+    /// Under `--managed`, this is mapped instead where the mappings would not be enough.
+    pub reach: Option<Reach>,
     pub steps: Vec<HostStep>,
     /// The statement for the host to run instead of all this, where OpenACC says so.
     pub on_host: Option<crate::program::Stmt>,
@@ -103,6 +105,24 @@ pub struct Region {
     pub pinned: Vec<Expr>,
     /// Pointers in no clause whose extent is not known, each with its first use. Their data must be present.
     pub unmeasured: Vec<(Expr, Span)>,
+}
+
+/// Memory that is only known when the region starts.
+#[derive(Debug)]
+pub struct Reach {
+    pub roots: Vec<Root>,
+    /// The heap blocks that pointers stored in this memory lead to belong to it too.
+    pub follows_pointers: bool,
+    /// Those blocks are also copied back.
+    pub writes_anywhere: bool,
+}
+
+/// The whole heap block that a pointer or an array leads to, or else its section.
+#[derive(Debug)]
+pub struct Root {
+    pub base: Expr,
+    pub section: Option<Dimension>,
+    pub is_written: bool,
 }
 
 /// Host memory that a directive gives a copy on the device.

@@ -21,6 +21,8 @@ pub struct Plan {
     /// The functions that kernels call, each after those that it calls. None is recursive. The `loop` and `cache`
     /// directives in their bodies have no effect.
     pub device_functions: Vec<FunctionId>,
+    /// Under `--managed`: the names of library functions in the host's code, and what to call instead.
+    pub substitutes: Vec<(Span, &'static str)>,
 }
 
 /// Control flow around a host's or a kernel's operations.

@@ -10,6 +10,12 @@ pub trait Operation {
 }
 
 impl Plan {
+    /// Whether the port needs accport_managed.h.
+    pub fn is_managed(&self) -> bool {
+        let has_reach = |site: &super::Site| matches!(&site.kind, SiteKind::Compute(region) if region.reach.is_some());
+        !self.substitutes.is_empty() || self.sites.iter().any(has_reach)
+    }
+
     /// In source order.
     pub fn kernels(&self) -> impl Iterator<Item = &Kernel> {
         self.sites

@@ -7,6 +7,8 @@ pub static ALL: &[&Code] = &[
     &BAD_MACRO_CALL,
     &BAD_PREPROCESSOR_LINE,
     &ERROR_DIRECTIVE,
+    &CUDA_LIBRARY,
+    &INACTIVE_CALL,
     &INACTIVE_DIRECTIVE,
     &MISSING_HEADER,
     &PREPROCESSOR_LIMIT,
@@ -65,6 +67,37 @@ pub static ERROR_DIRECTIVE: Code = Code {
 ```
 
 Give accport the `-D` and `-I` flags of the build: `-DSIZE=1024`.",
+};
+
+pub static CUDA_LIBRARY: Code = Code {
+    name: "cuda-library",
+    summary: "The program uses a CUDA library, which a person must replace.",
+    explanation: "\
+accport translates the directives even if the library's header is missing. It cannot translate the calls, and the
+library cannot use the port's device addresses. The SYCL port has a comment at each call that names its counterpart.
+
+```c
+#pragma acc host_data use_device(x, y)
+cublasSaxpy(handle, n, &a, x, 1, y, 1);
+```
+
+Call oneMath instead, here `oneapi::math::blas::column_major::axpy`, and remove the `#include`.",
+};
+
+pub static INACTIVE_CALL: Code = Code {
+    name: "inactive-call",
+    summary: "A test for a compiler's name hides a call of the OpenACC library.",
+    explanation: "\
+accport has the predefined macros of the system's `cc`, so the port leaves this call out, and may lack the data or the
+device that it asks for.
+
+```c
+#ifdef __PGI
+acc_copyin(table, sizeof table);
+#endif
+```
+
+Test `_OPENACC` instead, or run accport with `-D__PGI`.",
 };
 
 pub static INACTIVE_DIRECTIVE: Code = Code {

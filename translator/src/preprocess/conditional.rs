@@ -54,17 +54,18 @@ impl Preprocessor<'_> {
         for file in self.output.files.iter().filter(|file| !file.is_system) {
             let at = |range: &Range<usize>| Location::new(file.clone(), range.clone());
             for (conditional, index) in self.output.untaken_branches(file) {
-                let Some(Branch { line, hidden_directive: Some(directive), .. }) = conditional.branches.get(index)
-                else {
-                    continue;
+                let Some(Branch { line, body, hidden_directive, .. }) = conditional.branches.get(index) else { continue };
+                let tests = conditional.branches[..=index].iter().flat_map(|b| lexemes(&file.bytes[b.line.clone()]));
+                let compiler = { tests }.find_map(|word| COMPILER_MACROS.iter().find(|m| m.as_bytes() == &*word.text));
+                let (code, hidden, message) = match (hidden_directive, compiler.and_then(|_| library_call(file, body))) {
+                    (Some(directive), _) => (&codes::INACTIVE_DIRECTIVE, directive.clone(), "this directive is not translated"),
+                    (None, Some(call)) => (&codes::INACTIVE_CALL, call, "this call is left out"),
+                    (None, None) => continue,
                 };
                 let line = line.start..line.start + file.bytes[line.clone()].trim_ascii_end().len();
-                let message = "this directive is not translated: its branch is not taken with these flags";
-                let warning = codes::INACTIVE_DIRECTIVE.warning(at(directive), message).related(at(&line), "not taken");
-                let tests = conditional.branches[..=index].iter().flat_map(|b| lexemes(&file.bytes[b.line.clone()]));
-                let mut compilers =
-                    tests.filter_map(|word| COMPILER_MACROS.iter().find(|m| m.as_bytes() == &*word.text));
-                self.diagnostics.push(match compilers.next() {
+                let message = format!("{message}: its branch is not taken with these flags");
+                let warning = code.warning(at(&hidden), message).related(at(&line), "not taken");
+                self.diagnostics.push(match compiler {
                     Some(name) => warning
                         .note(format!("`{name}` tells which compiler is used, and accport has the macros of `cc`"))
                         .help("test `_OPENACC`, which every OpenACC compiler defines"),
@@ -199,4 +200,11 @@ impl Preprocessor<'_> {
 /// True for a string literal whose first word is `acc`.
 pub fn starts_with_acc(literal: &[u8]) -> bool {
     literal.ends_with(b"\"") && unquoted(literal).fields_with(char::is_whitespace).next() == Some(b"acc")
+}
+
+/// The name of the first `acc_` routine that a branch calls.
+fn library_call(file: &crate::source::SourceFile, branch: &Range<usize>) -> Option<Range<usize>> {
+    let words: Vec<_> = lexemes(&file.bytes[branch.clone()]).collect();
+    let call = words.windows(2).find(|pair| pair[0].text.starts_with(b"acc_") && *pair[1].text == *b"(")?;
+    Some(branch.start + call[0].range.start..branch.start + call[0].range.end)
 }

@@ -148,6 +148,11 @@ impl Preprocessor<'_> {
     pub fn include(&mut self, name: &HeaderName, is_next: bool, line: Extent) -> Result<()> {
         let Some((file, directory)) = self.find_header(name, is_next)? else {
             let message = format!("cannot find the header `{}`", name.path.display());
+            if crate::cuda::is_header(&name.path) {
+                let warning = codes::CUDA_LIBRARY.warning(self.output.location(name.extent), message);
+                self.diagnostics.push(warning.note("the directives are translated without it"));
+                return Ok(());
+            }
             let error = self.error(&codes::MISSING_HEADER, name.extent, message);
             return Err(Box::new(error.help("name its directory with `-I`")));
         };

@@ -272,6 +272,17 @@ impl Type {
 }
 
 impl Unit {
+    /// Whether an object of this type has a pointer to data in it.
+    pub fn holds_pointer(&self, ty: &Type) -> bool {
+        match &ty.innermost().kind {
+            TypeKind::Pointer(target) => !matches!(target.kind, TypeKind::Function(_)),
+            TypeKind::Record(id) => {
+                self[*id].layout.is_some() && self[*id].fields.iter().any(|field| self.holds_pointer(&field.ty))
+            }
+            _ => false,
+        }
+    }
+
     pub fn size_of(&self, ty: &Type) -> Option<u64> {
         Some(ty.layout(&self.records)?.size)
     }

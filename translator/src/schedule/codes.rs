@@ -12,6 +12,7 @@ pub static ALL: &[&Code] = &[
     &INVALID_SECTION,
     &JUMP_OUT_OF_REGION,
     &LONG_DOUBLE,
+    &MANAGED_POINTER,
     &MAPPING,
     &DIRECTIVE_IN_REGION,
     &MISSING_DATA_CLAUSE,
@@ -147,6 +148,21 @@ long double sum = 0;
 ```
 
 Declare the variable `double`. If that is not precise enough, use a compensated sum.",
+};
+
+pub static MANAGED_POINTER: Code = Code {
+    name: "managed-pointer",
+    summary: "Under `--managed`, a region stores a pointer in memory that the host shares.",
+    explanation: "\
+The device works on a copy of the heap, at other addresses, so a pointer that it stores would mean nothing to the host.
+
+```c
+#pragma acc parallel loop
+for (int i = 0; i < n; i++)
+    rows[i] = cells + i * width;
+```
+
+Set the pointers on the host, or store indices.",
 };
 
 pub static MAPPING: Code = Code {

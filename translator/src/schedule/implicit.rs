@@ -106,6 +106,9 @@ impl Scheduler<'_> {
 
     /// Whether a clause in force is sure to have dealt with the array, the object or the pointer's elements.
     fn clause_maps(&self, base: &Expr) -> bool {
+        if self.options.managed {
+            return false;
+        }
         let is_sure = |directive: &&&Directive| {
             std::ptr::eq(**directive, self.directive) || !directive.has(|clause| matches!(clause, ClauseKind::If(_)))
         };
@@ -130,6 +133,7 @@ impl Scheduler<'_> {
     fn default_is(&self, wanted: &ClauseKind) -> bool {
         let mut clauses = self.directives.iter().rev().flat_map(|directive| directive.clause_kinds());
         let default = clauses.find(|clause| matches!(clause, ClauseKind::DefaultNone | ClauseKind::DefaultPresent));
+        let default = default.filter(|_| !self.options.managed);
         default.is_some_and(|clause| std::mem::discriminant(clause) == std::mem::discriminant(wanted))
     }
 

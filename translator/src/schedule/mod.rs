@@ -24,6 +24,7 @@ mod items;
 mod jumps;
 mod last_values;
 mod loops;
+mod managed;
 mod names;
 mod nest;
 mod private;
@@ -55,6 +56,8 @@ pub struct Options {
     pub strict_fp: bool,
     /// Take directives at their word, and repair nothing.
     pub trust_directives: bool,
+    /// The program is written for unified memory: the host and the device agree whenever no region runs.
+    pub managed: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -70,6 +73,9 @@ pub enum Schedule {
 pub fn plan(unit: &Unit, options: Options, diagnostics: &mut Vec<Diagnostic>) -> Plan {
     let facts = Facts::new(unit, analysis::Options { trust_directives: options.trust_directives });
     let mut plan = sites::Planner::new(unit, &facts, options, diagnostics).plan();
+    if options.managed {
+        plan.substitutes = managed::substitutes(unit);
+    }
     batching::batch(unit, &mut plan);
     plan.sites.sort_by_key(|site| (site.span.start, std::cmp::Reverse(site.span.end)));
     if !crate::diagnostic::has_errors(diagnostics) {

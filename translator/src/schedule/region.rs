@@ -101,11 +101,13 @@ impl<'a> Planner<'a> {
             self.diagnostics.push(codes::MAPPING.remark(self.unit.text.locate(kernel.span), kernel.summary.clone()));
         });
         let kernels = crate::plan::kernels_in(&steps);
+        mappings.retain(|_| !self.options.managed);
         mappings.extend(scheduler.implicit_mappings(body, &kernels));
+        let reach = self.options.managed.then(|| scheduler.reach(body, &kernels, &mut mappings)).flatten();
         scheduler.check_default_none(body, &kernels);
         self.next_variable = scheduler.names.next_id;
         self.diagnostics.append(&mut scheduler.diagnostics);
-        Some(Region { mappings, steps, on_host, pinned: facts.pinned(), unmeasured: scheduler.unmeasured })
+        Some(Region { mappings, reach, steps, on_host, pinned: facts.pinned(), unmeasured: scheduler.unmeasured })
     }
 }
 

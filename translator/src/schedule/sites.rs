@@ -53,7 +53,7 @@ impl<'a> Planner<'a> {
             unit[id].own_body().into_iter().for_each(|body| self.visit(Some(id), body));
         }
         unit.links.lent.iter().for_each(|&id| self.device_code.check_lent(id, self.diagnostics));
-        Plan { sites: self.sites, device_functions: self.device_code.functions }
+        Plan { sites: self.sites, device_functions: self.device_code.functions, substitutes: Vec::new() }
     }
 
     fn visit(&mut self, function: Option<FunctionId>, stmt: &'a Stmt) {
@@ -84,6 +84,16 @@ impl<'a> Planner<'a> {
         let if_present = directive.has(|clause| matches!(clause, ClauseKind::IfPresent));
         let body = body.map_or(Span::NONE, |body| body.span);
         let kind = match directive.kind {
+            DirectiveKind::Data
+            | DirectiveKind::Declare
+            | DirectiveKind::EnterData
+            | DirectiveKind::ExitData
+            | DirectiveKind::Update
+            | DirectiveKind::HostData
+                if self.options.managed =>
+            {
+                SiteKind::Inert
+            }
             DirectiveKind::Data => SiteKind::Data { mappings, body },
             DirectiveKind::Declare if !mappings.is_empty() => SiteKind::Declare(mappings),
             DirectiveKind::EnterData => SiteKind::EnterData(mappings),
@@ -128,7 +138,7 @@ impl<'a> Planner<'a> {
         let mut wait = matches!(kind, SiteKind::Wait).then(|| Wait { device: None, queues: Vec::new() });
         for clause in directive.clause_kinds() {
             match clause {
-                ClauseKind::Async(id) => queue = Queue::Async(id.clone()),
+                ClauseKind::Async(id) if !self.options.managed => queue = Queue::Async(id.clone()),
                 ClauseKind::Wait { device, queues } => {
                     let earlier = wait.take().map_or(Vec::new(), |wait| wait.queues);
                     wait = Some(Wait { device: device.clone(), queues: [earlier, queues.clone()].concat() });

@@ -8,6 +8,7 @@ mod expr;
 mod flow;
 mod literal;
 mod namer;
+mod reach;
 mod shared;
 mod stmt;
 mod types;

@@ -27,9 +27,18 @@ pub fn share_globals(unit: &Unit, dialect: Dialect, hooks: &dyn Hooks, text: &mu
             text.wrap(first, cat!["/* What the kernels' functions from other files use. */\n", lines, "\n\n"], "");
         }
     }
-    for (var, global) in unit.links.globals.iter().filter(|(var, _)| var.storage == Storage::Static) {
+    for (var, global) in &unit.links.globals {
         let Some(last) = unit.globals.iter().rfind(|stmt| stmt.declared_variables().contains(var)) else { continue };
         let (name, symbol) = (hooks.identifier(&var.name), &global.symbol);
+        let is_in_main_file = unit.text.locate(last.span).file.path == unit.text.files()[0].path;
+        let may_change = dialect == Dialect::Cpp && var.ty.is_aggregate() && unit.text.uses_user_macro(last.span);
+        if let Some(size) = unit.size_of(&var.ty).filter(|_| may_change && is_in_main_file) {
+            let advice = "\"other files' kernels rest on this: translate the C again\"";
+            text.wrap(last.span, "", format!("\nstatic_assert(sizeof {name} == {size}, {advice});"));
+        }
+        if var.storage != Storage::Static {
+            continue;
+        }
         // An alias names a symbol, and C++ encodes those of `static` variables.
         let target = if dialect == Dialect::Cpp { format!("_ZL{}{name}", name.len()) } else { name.clone() };
         let alias = format!("extern __typeof__({name}) {symbol} __attribute__((alias(\"{target}\")));");

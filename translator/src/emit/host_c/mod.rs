@@ -64,7 +64,8 @@ pub(super) fn shaders(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic
 pub(super) fn rewrite<'a>(unit: &'a Unit, plan: &Plan, offload: &dyn Offload) -> Rewriter<'a> {
     let mut text = Rewriter::new(&unit.text);
     share_globals(unit, Dialect::C, &NoHooks, &mut text);
-    if plan.sites.is_empty() {
+    plan.substitutes.iter().for_each(|&(name, new)| text.replace(name, new));
+    if plan.sites.is_empty() && !plan.is_managed() {
         return text;
     }
     let mut names = Namer::new(unit);
@@ -84,6 +85,9 @@ pub(super) fn rewrite<'a>(unit: &'a Unit, plan: &Plan, offload: &dyn Offload) ->
         }
     }
     text.prepend("#include <accport.h>\n");
+    if plan.is_managed() {
+        text.prepend("#include <accport_managed.h>\n");
+    }
     text
 }
 

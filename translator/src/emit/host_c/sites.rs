@@ -110,6 +110,10 @@ impl Editor<'_> {
                 Some(call) => out.line(call),
                 None => {
                     calls.begin(printer, out);
+                    if let Some(reach) = &region.reach {
+                        let reached = printer.reach(out, reach, site.span);
+                        out.wrapped(cat!["accport_map_reached(", calls.name, ", ", reached, ");"]);
+                    }
                     calls.data(printer, out, "ACCPORT_MAP", &region.mappings, "");
                     printer.flow(out, &region.steps, &mut |out, op| calls.op(printer, out, op, offload, names));
                 }

@@ -84,7 +84,8 @@ fn needs_on_host(region: &Region, var: &Var) -> bool {
         HostOp::OpenMessages(_) | HostOp::PrintMessages(_) => false,
         HostOp::Fetch { target, .. } => target == var,
     };
-    region.mappings.iter().any(|mapping| mapping.base.mentions(var))
+    region.reach.is_some()
+        || region.mappings.iter().any(|mapping| mapping.base.mentions(var))
         || region.steps.iter().flat_map(Flow::ops).any(in_op)
         || as_serial(&region.steps).any_expression(&mut |expr| expr.as_var() == Some(var))
 }

@@ -35,10 +35,15 @@ pub fn port(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic>) -> Vec<
     }
     diagnostics.extend(device::unsupported(unit, plan));
     let fusing = if plan.kernels().all(|kernel| kernel.may_fuse) { "" } else { "#pragma STDC FP_CONTRACT OFF\n" };
+    let managed = if plan.is_managed() { "#include \"accport/managed.hpp\"\n" } else { "" };
     let gap = if unit.text.files()[0].bytes.contains_str("#include") { "" } else { "\n" };
-    text.prepend(format!("#include \"accport.hpp\"\n{fusing}{gap}"));
+    text.prepend(format!("#include \"accport.hpp\"\n{managed}{fusing}{gap}"));
     let mut names = Namer::new(unit);
     let routines = Routines::new(unit, plan, &mut names);
+    plan.substitutes.iter().for_each(|&(name, new)| text.replace(name, new));
+    for (name, counterpart) in crate::cuda::calls(unit) {
+        text.wrap(name, format!("/* port by hand: {counterpart} */ "), "");
+    }
     external::mark_lent(unit, &routines, &mut text);
     let renamed = repair::apply(unit, &mut text, &mut names);
     let port = Port { unit, routines, names, renamed, step: text.indent_unit().to_string() };
@@ -113,6 +118,7 @@ fn needs_sycl(unit: &Unit, plan: &Plan) -> bool {
         })
     });
     plan.sites.iter().any(|site| !matches!(site.kind, SiteKind::Inert))
+        || plan.is_managed()
         || !unit.links.lent.is_empty()
         || calls_library && bodies().any(|(name, _)| name == "main")
 }

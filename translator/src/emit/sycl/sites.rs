@@ -142,6 +142,10 @@ impl Editor<'_> {
         out.line(self.port.comment(site.directive, heading.as_ref().unwrap_or(&site.text)));
         out.open(site.condition.as_ref().map(|test| cat!["if (", printer.expr(test), ")"]).unwrap_or_default());
         assumptions.assert(out, printer, &self.port.routines, region);
+        if let Some(reach) = &region.reach {
+            let (name, reached) = (self.names.clone().fresh("reached"), printer.reach(out, reach, site.span));
+            out.wrapped(cat!["acc::reached ", name, "(", string_literal(&site.position), ", ", reached, ");"]);
+        }
         self.call(out, &format!("acc::region {}", self.hooks.region), &region.mappings);
         let has_own_positions = kernels.len() > 1 && kernels.iter().any(|kernel| kernel.position != site.position);
         printer.flow(out, &region.steps, &mut |out, op| match op {

@@ -10,6 +10,7 @@ macro_rules! headers {
 pub const SUPPORT_FILES: &[(&str, &str)] = headers![
     "openacc.h",
     "accport.hpp",
+    "accport_managed.h",
     "accport_messages.h",
     "accport/clauses.hpp",
     "accport/data.hpp",
@@ -17,6 +18,7 @@ pub const SUPPORT_FILES: &[(&str, &str)] = headers![
     "accport/hide_macros.hpp",
     "accport/kernel.hpp",
     "accport/library.hpp",
+    "accport/managed.hpp",
     "accport/messages.hpp",
     "accport/numbers.hpp",
     "accport/present.hpp",

@@ -14,6 +14,9 @@ use crate::program::{Expr, Span, Stmt, StmtKind, build};
 impl Body<'_, '_> {
     /// What a compute construct does on the device.
     pub fn region(&mut self, site: &Site, region: &Region) -> Expressed<TokenStream> {
+        if region.reach.is_some() {
+            return Err(Obstacle("memory that only `--managed` can find"));
+        }
         self.within(site, "region", |this, name| {
             let (map, steps) = (this.map(name, &region.mappings)?, this.steps(&region.steps)?);
             Ok(quote!(#map #steps))
