@@ -57,6 +57,7 @@ typedef int accport_order(const void *, const void *);
 extern void *accport_tsearch(const void *, void **, accport_order *) __asm__("tsearch");
 extern void *accport_tfind(const void *, void *const *, accport_order *) __asm__("tfind");
 extern void *accport_tdelete(const void *, void **, accport_order *) __asm__("tdelete");
+extern int accport_libc_posix_memalign(void **, unsigned long, unsigned long) __asm__("posix_memalign");
 extern void *accport_libc_memalign(unsigned long, unsigned long) __asm__("memalign");
 
 static __inline__ void accport_lock_heap(void)
@@ -115,7 +116,7 @@ static __inline__ void *managed_aligned_alloc(unsigned long alignment, unsigned 
 
 static __inline__ int managed_posix_memalign(void **memory, unsigned long alignment, unsigned long size)
 {
-    const int error = __builtin_posix_memalign(memory, alignment, size);
+    const int error = accport_libc_posix_memalign(memory, alignment, size);
     if (!error)
         accport_note_block(*memory, size);
     return error;

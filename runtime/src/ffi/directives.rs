@@ -213,7 +213,9 @@ unsafe extern "C" fn accport_fetch(site: Option<&mut Site>, target: Pointer, siz
 #[unsafe(no_mangle)]
 extern "C" fn accport_clear(site: Option<&mut Site>, address: Pointer, size: usize) {
     let zeros = vec![0; size];
-    or_exit(on_device(site).run(|context, _, _| context.stream.upload_bytes(&context.memory, &zeros, address.device())));
+    or_exit(
+        on_device(site).run(|context, _, _| context.stream.upload_bytes(&context.memory, &zeros, address.device())),
+    );
 }
 
 fn on_device(site: Option<&mut Site>) -> &mut Site {
@@ -254,7 +256,7 @@ impl Launch<'_> {
             (0, _) => Grid::Single,
             (1, sizes) => Grid::Items(sizes),
             (3, [count, size, _]) => Grid::Groups { count, size: size as u32 },
-        (_, [count, width, _]) => Grid::Teams { count, width },
+            (_, [count, width, _]) => Grid::Teams { count, width },
         };
         // SAFETY: see above, and accport.h.
         or_exit(on_device(self.site.as_deref_mut()).run(|context, holds, _| unsafe {

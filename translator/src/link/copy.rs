@@ -132,7 +132,8 @@ impl Borrower<'_> {
                 [&declared.signature, &signature].map(|it| TypeKind::Function(it.clone().into()).into());
             if !agree(&here, &there) {
                 let definition = TypeKind::Function(original.signature.clone().into()).into();
-                return self.conflict(&declared.name, declared.span, &definition);
+                self.conflict(&declared.name, declared.span, &definition);
+                body = Some(Stmt { kind: StmtKind::Empty, span });
             }
         }
         let name = original.name.clone();

@@ -43,7 +43,11 @@ impl Reach {
             }
             if let Some(body) = &function.body {
                 pending.extend(callees(&units[home], body).into_iter().map(|id| ((home, id), is_shared)));
-                let used = body.free_variables().used.into_iter().filter(|var| is_shared && var.is_global() && !is_stream(var));
+                let used = body
+                    .free_variables()
+                    .used
+                    .into_iter()
+                    .filter(|var| is_shared && var.is_global() && !is_stream(var));
                 globals.extend(used.map(|var| (home, var)));
             } else if let Some(&Some(definition)) = definitions.get(function.name.as_str()) {
                 reach.crossings.insert(place, definition);

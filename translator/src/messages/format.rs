@@ -25,7 +25,8 @@ pub fn arguments(format: &[u8], given: &[Expr]) -> Option<Vec<Expr>> {
             continue;
         }
         let argument = given.next()?;
-        let is_text = argument.ty.element().is_some_and(|it| it.is_integer() && it.scalar().map(Scalar::size) == Some(1));
+        let is_text =
+            argument.ty.element().is_some_and(|it| it.is_integer() && it.scalar().map(Scalar::size) == Some(1));
         arguments.push(match conversion {
             b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'c' if argument.ty.is_integer() => argument,
             b'a' | b'A' | b'e' | b'E' | b'f' | b'F' | b'g' | b'G' if argument.ty.is_float() => {

@@ -54,11 +54,16 @@ impl Preprocessor<'_> {
         for file in self.output.files.iter().filter(|file| !file.is_system) {
             let at = |range: &Range<usize>| Location::new(file.clone(), range.clone());
             for (conditional, index) in self.output.untaken_branches(file) {
-                let Some(Branch { line, body, hidden_directive, .. }) = conditional.branches.get(index) else { continue };
+                let Some(Branch { line, body, hidden_directive, .. }) = conditional.branches.get(index) else {
+                    continue;
+                };
                 let tests = conditional.branches[..=index].iter().flat_map(|b| lexemes(&file.bytes[b.line.clone()]));
                 let compiler = { tests }.find_map(|word| COMPILER_MACROS.iter().find(|m| m.as_bytes() == &*word.text));
-                let (code, hidden, message) = match (hidden_directive, compiler.and_then(|_| library_call(file, body))) {
-                    (Some(directive), _) => (&codes::INACTIVE_DIRECTIVE, directive.clone(), "this directive is not translated"),
+                let (code, hidden, message) = match (hidden_directive, compiler.and_then(|_| library_call(file, body)))
+                {
+                    (Some(directive), _) => {
+                        (&codes::INACTIVE_DIRECTIVE, directive.clone(), "this directive is not translated")
+                    }
                     (None, Some(call)) => (&codes::INACTIVE_CALL, call, "this call is left out"),
                     (None, None) => continue,
                 };

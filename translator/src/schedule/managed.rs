@@ -40,7 +40,8 @@ impl Scheduler<'_> {
 
         let writes = |base: Base| accesses.iter().any(|access| access.is_write && access.base == base);
         let writes_anywhere = writes(Base::Unknown);
-        let may_change = |base: &Expr| writes_anywhere && base.ty.element().is_some_and(|it| !it.innermost().qualifiers.is_const);
+        let may_change =
+            |base: &Expr| writes_anywhere && base.ty.element().is_some_and(|it| !it.innermost().qualifiers.is_const);
         let measured = mappings.drain(..).map(|mapping| Root {
             is_written: mapping.action == Action::Copy || may_change(&mapping.base),
             section: mapping.dimensions.into_iter().next(),
@@ -83,8 +84,18 @@ pub fn substitutes(unit: &Unit) -> Vec<(Span, &'static str)> {
 
 fn substitute(function: &str) -> Option<&'static str> {
     const MOVERS: [&str; 12] = [
-        "copyin", "pcopyin", "present_or_", "create", "pcreate", "copyout", "delete", "update_", "attach", "detach",
-        "deviceptr", "hostptr",
+        "copyin",
+        "pcopyin",
+        "present_or_",
+        "create",
+        "pcreate",
+        "copyout",
+        "delete",
+        "update_",
+        "attach",
+        "detach",
+        "deviceptr",
+        "hostptr",
     ];
     let moves_data = |routine: &str| MOVERS.iter().any(|start| routine.starts_with(start));
     Some(match function {

@@ -46,7 +46,9 @@ impl Scheduler<'_> {
                 last_wins: false,
             })
             .collect();
-        let is_observable = !reductions.is_empty() || self.unit.prints(stmt) || stmt.any(&mut |inner| matches!(inner.kind, StmtKind::Atomic(_)));
+        let is_observable = !reductions.is_empty()
+            || self.unit.prints(stmt)
+            || stmt.any(&mut |inner| matches!(inner.kind, StmtKind::Atomic(_)));
         let has_gang_loop = stmt.any(&mut |inner| matches!(&inner.kind, StmtKind::Construct(directive, _) if loops::is_gang_level(Some(directive))));
         let is_parallel = self.directive.kind == DirectiveKind::Compute(Compute::Parallel);
         if !is_parallel

@@ -71,7 +71,9 @@ impl Calls<'_> {
                 let scratch = Code::call("accport_scratch", arguments).text;
                 out.wrapped(cat![printer.declaration(&pointer.ty, &pointer.name), " = ", scratch, ";"]);
             }
-            HostOp::OpenMessages(buffer) => out.line(format!("unsigned *{} = accport_messages({});", buffer.name, self.name)),
+            HostOp::OpenMessages(buffer) => {
+                out.line(format!("unsigned *{} = accport_messages({});", buffer.name, self.name))
+            }
             HostOp::PrintMessages(buffer) => {
                 self.call(out, "accport_print", [string_literal(&self.site.position).into(), cat![buffer.name]]);
             }

@@ -135,7 +135,9 @@ impl Hooks for DeviceHooks<'_> {
     fn claims_expr(&self, expr: &Expr) -> bool {
         match &expr.kind {
             _ if is_extended(&expr.ty) => true,
-            ExprKind::Builtin(builtin, _) => !matches!(builtin, Builtin::Min | Builtin::Max | Builtin::LoadBlock | Builtin::StoreBlock),
+            ExprKind::Builtin(builtin, _) => {
+                !matches!(builtin, Builtin::Min | Builtin::Max | Builtin::LoadBlock | Builtin::StoreBlock)
+            }
             ExprKind::Call(..) => self.port.routines.replacement(expr).is_some(),
             ExprKind::Opaque(Expr::MESSAGE, _) => true,
             ExprKind::Var(var) => self.renamed.contains_key(var),

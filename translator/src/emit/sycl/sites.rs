@@ -158,7 +158,9 @@ impl Editor<'_> {
                 launch.print(out, &format!("{}{}", self.hooks.region, at.unwrap_or_default()), self.names.clone());
             }
             HostOp::Scratch { pointer, count, initial } => self.scratch(out, pointer, count, initial.as_ref()),
-            HostOp::OpenMessages(buffer) => out.line(format!("unsigned *{} = {}.messages();", buffer.name, self.hooks.region)),
+            HostOp::OpenMessages(buffer) => {
+                out.line(format!("unsigned *{} = {}.messages();", buffer.name, self.hooks.region))
+            }
             HostOp::PrintMessages(buffer) => out.line(format!("{}.print({});", self.hooks.region, buffer.name)),
             HostOp::Fetch { target, from } => {
                 let value = Code::call(cat![self.hooks.region, ".fetch"], [self.hooks.address(printer, from).text]);

@@ -4,7 +4,7 @@ use super::facts::{Instance, Need, Node, Slot};
 use super::printer::{Printer, braced};
 use super::types::repr_of;
 use super::value::{Repr, Value};
-use crate::program::{Channel, build, Expr, ExprKind, Stmt, Type, TypeKind, Var};
+use crate::program::{Channel, Expr, ExprKind, Stmt, Type, TypeKind, Var, build};
 
 impl Printer<'_> {
     pub fn call(&mut self, callee: &Expr, arguments: &[Expr], result: &Type) -> Value {

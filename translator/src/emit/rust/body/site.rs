@@ -87,7 +87,11 @@ impl Body<'_, '_> {
         work: impl FnOnce(&mut Self, &Ident) -> Expressed<TokenStream>,
     ) -> Expressed<TokenStream> {
         let open = open(site)?;
-        let finish = if matches!(site.queue, Queue::Batched | Queue::Overlapped) { quote!(finish_batched) } else { quote!(finish) };
+        let finish = if matches!(site.queue, Queue::Batched | Queue::Overlapped) {
+            quote!(finish_batched)
+        } else {
+            quote!(finish)
+        };
         self.scoped(|this| {
             let name = this.fresh(name);
             this.enclosing.push(Enclosing::Site(name.clone()));

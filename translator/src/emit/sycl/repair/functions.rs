@@ -41,9 +41,13 @@ impl Repair<'_, '_> {
                 self.prototype(declarator, parameters, &self.signature(id, &calls));
             }
         }
-        for (id, function) in unit.function_ids().zip(&unit.functions).filter(|(_, it)| it.body.is_none() || it.own_body().is_some()) {
-            let is_known =
-                function.name.starts_with("__") || function.name.starts_with("acc_") || crate::cuda::counterpart(&function.name).is_some() || self.is_from_library(id);
+        for (id, function) in
+            unit.function_ids().zip(&unit.functions).filter(|(_, it)| it.body.is_none() || it.own_body().is_some())
+        {
+            let is_known = function.name.starts_with("__")
+                || function.name.starts_with("acc_")
+                || crate::cuda::counterpart(&function.name).is_some()
+                || self.is_from_library(id);
             if let Some(&(caller, _)) = calls.get(&id).filter(|_| !is_known)
                 && declared_at.get(&id).is_none_or(|&start| start >= caller.end)
             {

@@ -52,7 +52,9 @@ impl Repair<'_, '_> {
         };
         let has_main = unit.functions.iter().any(|function| function.name == "main" && function.body.is_some());
         unit.syntax.is_bare_loop
-            || (has_main && unit.links.lent.is_empty() && unit.syntax.linked.iter().all(|declarator| is_here(&declarator.entity)))
+            || (has_main
+                && unit.links.lent.is_empty()
+                && unit.syntax.linked.iter().all(|declarator| is_here(&declarator.entity)))
     }
 
     /// Puts lines before a declaration, and before any `extern "C"` that it gets.
