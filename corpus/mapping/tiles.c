@@ -96,6 +96,20 @@ void add_transpose(int m, int n, const int *restrict in, int *restrict out)
             out[j * m + i] += in[i * n + j] + i;
 }
 
+void classify(int n, int centres, const int *restrict v, int *restrict label)
+{
+#pragma acc parallel loop
+    for (int i = 0; i < n; i++) {
+        int least = 1 << 30, at = -1;
+        for (int c = 0; c < centres; c++)
+            if (abs(v[i] - 7 * v[c]) < least) {
+                least = abs(v[i] - 7 * v[c]);
+                at = c;
+            }
+        label[i] = at;
+    }
+}
+
 int main(void)
 {
     for (int scale = 0; scale < 2; scale++) {
@@ -105,6 +119,8 @@ int main(void)
         printf("%ld\n", digest(c, m * n));
         int *turned = numbers(m * n, 3);
         add_transpose(m, n, c, turned);
+        printf("%ld\n", digest(turned, m * n));
+        classify(m * n / 2, scale ? 259 : 5, c, turned);
         printf("%ld\n", digest(turned, m * n));
         shortest_paths(3, scale ? 301 : 7, depth, a, b, c);
         printf("%ld\n", digest(c, scale ? 3 * 301 * 301 : 3 * 7 * 7));

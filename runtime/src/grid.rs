@@ -57,7 +57,7 @@ impl Grid {
     pub(crate) fn shape(self, processor: &Processor, bounds: Bounds) -> Shape {
         let largest = processor.max_group.min(bounds.item_limit.map_or(u64::MAX, |limit| floor_power(limit.into())));
         let policy = Policy { processor, largest };
-        let (size, lanes, groups) = match self {
+        let (size, lanes, mut groups) = match self {
             Self::Single => ([1; 3], 1, [1; 3]),
             Self::Items(counts) => policy.items(counts),
             Self::Groups { count, size } => ([size.into(), 1, 1], size.into(), [count.max(1).unsigned_abs(), 1, 1]),
@@ -70,12 +70,13 @@ impl Grid {
             // More work-groups than run at once balance the load, whatever share of the device each takes.
             allowed = allowed.min(WAVES * policy.capacity() / items);
         }
-        let groups = [0, 1, 2].map(|axis| {
-            let count =
-                groups[axis].min(processor.max_groups[axis]).min(MAX_ITEMS_ALONG_AXIS / size[axis]).min(allowed).max(1);
-            allowed /= count;
-            count as u32
-        });
+        // The outer axes get their work-groups first, so that what is left to stride through is the innermost loop.
+        for axis in [2, 1, 0] {
+            let most = processor.max_groups[axis].min(MAX_ITEMS_ALONG_AXIS / size[axis]).min(allowed);
+            groups[axis] = groups[axis].min(most).max(1);
+            allowed /= groups[axis];
+        }
+        let groups = groups.map(|count| count as u32);
         Shape { group: Group { size: size.map(|size| size as u32), lanes: lanes as u32 }, groups }
     }
 }
@@ -121,7 +122,9 @@ impl Policy<'_> {
         let size_y = ceiling_power(y).min(rows);
         let size_z = ceiling_power(z).min(rows / size_y).min(SMALL_GROUP);
         let size_x = size / (size_y * size_z);
-        ([size_x, size_y, size_z], size_x, [x.div_ceil(size_x), y.div_ceil(size_y), z.div_ceil(size_z)])
+        // Where there is plenty of work, an item takes several rows, and keeps what they share in registers.
+        let rows_each = if x.saturating_mul(y) >= 64 * self.capacity() && y >= 1024 { 4 } else { 1 };
+        ([size_x, size_y, size_z], size_x, [x.div_ceil(size_x), y.div_ceil(size_y * rows_each), z.div_ceil(size_z)])
     }
 
     fn teams(&self, count: Option<u64>, width: Option<u64>) -> Choice {

@@ -107,7 +107,7 @@ sycl::nd_range<Dimensions> shape(const device &owner, const grid<Dimensions> &wo
     // CUDA allows 65,535 groups along every dimension but the last.
     sycl::range<Dimensions> global = std::apply([](auto... sizes) { return sycl::range(sizes...); }, lanes);
     const sycl::range<Dimensions> local = global;
-    for (int axis = Dimensions - 1; axis >= 0; axis--) {
+    for (int axis = 0; axis < Dimensions; axis++) {
         const std::size_t count = std::max(work.counts[axis], 1LL);
         const std::size_t wanted = work.width ? count : (count - 1) / lanes[axis] + 1;
         const std::size_t groups = std::min({wanted, groups_left, axis + 1 == Dimensions ? wanted : 65535});

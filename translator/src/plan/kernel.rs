@@ -50,7 +50,6 @@ pub enum Argument {
 /// The sizes are host expressions of any integer type, or `None` where only the device knows. They may be zero or
 /// negative; at least one work-group always runs.
 #[derive(Debug, Clone)]
-#[expect(clippy::large_enum_variant, reason = "a kernel has one")]
 pub enum Grid {
     /// One work-item.
     Single,
@@ -111,7 +110,8 @@ pub enum Among {
 /// value's share. Each work-group reduces its own; a second pass combines the groups' results in a fixed order.
 #[derive(Debug, Clone)]
 pub struct GridReduction {
-    /// A number of the target's type, declared at the top level of the body. A `_Bool` only has `And`, `Or` and `BitXor`.
+    /// A number of the target's type, declared at the top level of the body. A `_Bool` only has `And`, `Or` and
+    /// `BitXor`.
     pub partial: Var,
     /// Floating-point `Max` and `Min` are `fmax` and `fmin`.
     pub op: ReductionOp,

@@ -196,6 +196,19 @@ impl Expr {
         }
     }
 
+    /// The `x` of `&x`.
+    pub fn addressed_place(&self) -> Option<&Expr> {
+        match &self.kind {
+            ExprKind::AddressOf(place) => Some(place),
+            _ => None,
+        }
+    }
+
+    /// True for a call that hands a pointer to a function of the program.
+    pub fn passes_pointer(&self) -> bool {
+        matches!(&self.kind, ExprKind::Call(_, arguments) if arguments.iter().any(|argument| argument.ty.is_pointer()))
+    }
+
     /// The variable whose own storage holds this place: `s` in `s.a[i]`, but nothing in `p[i]` for a pointer `p`.
     pub fn enclosing_var(&self) -> Option<&Var> {
         match &self.kind {

@@ -6,7 +6,7 @@ use super::region::Scheduler;
 use super::teams::{self, Team};
 use crate::analysis::{Base, Order};
 use crate::plan::{self, Flow, KernelOp, Step};
-use crate::program::{Stmt, StmtKind, build};
+use crate::program::{Span, Stmt, StmtKind, build};
 
 #[derive(Clone, PartialEq)]
 struct Touch {
@@ -87,7 +87,7 @@ impl Scheduler<'_> {
         }
     }
 
-    fn is_independent(&self, span: crate::program::Span) -> bool {
+    fn is_independent(&self, span: Span) -> bool {
         self.body.any(&mut |stmt| {
             let inner = super::loops::without_directive(stmt);
             stmt.span == span && matches!(inner.kind, StmtKind::Loop(..)) && {

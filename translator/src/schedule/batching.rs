@@ -1,13 +1,14 @@
 //! Lets launches pile up wherever the host cannot tell that they have not finished.
 //!
 //! The host sees the device only through transfers, which wait by themselves, and through calls that we cannot see
-//! into, such as a clock. So a region need not wait if another follows at once, or if it is in a loop with no such call.
+//! into, such as a clock. So a region need not wait if another follows at once, or if it is in a loop with no such
+//! call.
 
 use std::collections::BTreeMap;
 
 use super::{jumps, sites};
 use crate::plan::{Action, Mapping, Plan, Queue, Site, SiteKind};
-use crate::program::{ExprKind, FunctionId, Span, Stmt, StmtKind, Unit, Var};
+use crate::program::{ClauseKind, DirectiveKind, Expr, ExprKind, FunctionId, Span, Stmt, StmtKind, Unit, Var};
 
 pub fn batch(unit: &Unit, plan: &mut Plan) {
     let is_plain = |site: &Site| matches!((&site.kind, &site.queue), (SiteKind::Compute(_), Queue::Synchronous));
@@ -62,9 +63,8 @@ impl Batcher<'_> {
         let is_unseen = |var: &Var| {
             let is_named =
                 (next.span.start..next.span.end).any(|token| self.unit.text.token(token) == var.name.as_bytes());
-            let is_exposed = body.any_expression(
-                &mut |expr| matches!(&expr.kind, ExprKind::AddressOf(place) if place.as_var() == Some(var)),
-            );
+            let is_exposed =
+                body.any_expression(&mut |expr| expr.addressed_place().and_then(Expr::as_var) == Some(var));
             var.ty.is_arithmetic() && !var.is_global() && !is_named && !is_exposed
         };
         let results: Vec<_> = region
@@ -72,7 +72,7 @@ impl Batcher<'_> {
             .iter()
             .filter(|mapping| matches!(mapping.action, Action::Copy | Action::CopyOut { .. }))
             .collect();
-        let is_late = |mapping: &&Mapping| matches!(&mapping.base.kind, ExprKind::AddressOf(place) if place.as_var().is_some_and(is_unseen));
+        let is_late = |mapping: &&Mapping| mapping.base.addressed_place().and_then(Expr::as_var).is_some_and(is_unseen);
         second.wait.is_none() && !results.is_empty() && results.iter().all(is_late)
     }
 
@@ -82,7 +82,6 @@ impl Batcher<'_> {
 
     /// No call hides what it does, and no directive uses another queue or another device.
     fn is_quiet(&mut self, stmt: &Stmt) -> bool {
-        use crate::program::{ClauseKind, DirectiveKind};
         let switches = stmt.any(&mut |inner| match &inner.kind {
             StmtKind::Construct(directive, _) | StmtKind::Directive(directive) => {
                 matches!(directive.kind, DirectiveKind::Set | DirectiveKind::Shutdown | DirectiveKind::HostData)

@@ -2,7 +2,8 @@
 //! so it takes a block of neighbouring iterations instead:
 //!
 //! ```text
-//! for (i) out[i] = in[i] + 1;    becomes    for (block) { load in_block; for (16) out_block[u] = in_block[u] + 1; store }
+//! for (i) out[i] = in[i] + 1;
+//! for (block) { load in_block; for (u < 16) out_block[u] = in_block[u] + 1; store out_block; }
 //! ```
 
 use super::loops::reads_memory;
@@ -88,10 +89,7 @@ impl Scheduler<'_> {
         let is_own = |place: &Expr| {
             place.as_var().is_some() || place.enclosing_var().is_some_and(|var| !free.used.contains(var))
         };
-        let stores = |expr: &Expr| {
-            expr.written_place().is_some_and(|place| !is_own(place))
-                || matches!(&expr.kind, ExprKind::Call(_, arguments) if arguments.iter().any(|argument| argument.ty.is_pointer()))
-        };
+        let stores = |expr: &Expr| expr.written_place().is_some_and(|place| !is_own(place)) || expr.passes_pointer();
         let is_simple = !earlier.iter().any(|stmt| stmt.any_expression(&mut |expr| stores(expr)))
             && !body.any(&mut |stmt| matches!(stmt.kind, StmtKind::Loop(..) | StmtKind::Labelled(..)))
             && !body.any_expression(&mut |expr| matches!(expr.kind, ExprKind::AddressOf(_)));
@@ -122,7 +120,7 @@ impl Scheduler<'_> {
         }
         // Wider data that moves with the loop would no longer be read by neighbouring lanes.
         let is_wide = |expr: &Expr| {
-            matches!(&expr.kind, ExprKind::Index(_, index) if reuse::slope(index, counter).is_some_and(|slope| slope != 0))
+            matches!(&expr.kind, ExprKind::Index(_, index) if !matches!(reuse::slope(index, counter), None | Some(0)))
                 && expr.ty.scalar().is_none_or(|scalar| scalar.size() >= 4)
         };
         if body.any_expression(&mut |expr| is_wide(expr)) { Vec::new() } else { places }

@@ -131,7 +131,7 @@ impl Scheduler<'_> {
         let assigns = |expr: &Expr| {
             (expr.span.start > from || var.is_global()) && expr.written_place().and_then(Expr::as_var) == Some(var)
         };
-        let exposes = |expr: &Expr| matches!(&expr.kind, ExprKind::AddressOf(place) if place.as_var() == Some(var));
+        let exposes = |expr: &Expr| expr.addressed_place().and_then(Expr::as_var) == Some(var);
         self.unit
             .functions
             .iter()

@@ -97,7 +97,8 @@ impl Frame<'_> {
         (statements, faster)
     }
 
-    /// Runs statements for each of the work-item's cells: for all of them if `repeats_edge`, or else for those in range.
+    /// Runs statements for each of the work-item's cells: for all of them if `repeats_edge`, or else for those in
+    /// range.
     pub fn for_each_cell(&self, mut statements: Vec<Stmt>, repeats_edge: bool) -> Stmt {
         if statements.is_empty() {
             return build::stmt(StmtKind::Empty);

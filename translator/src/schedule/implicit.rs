@@ -5,7 +5,7 @@ use super::region::Scheduler;
 use super::{codes, sections};
 use crate::analysis::{Base, Extent};
 use crate::plan::{Action, Dimension, Kernel, Mapping};
-use crate::program::{ClauseKind, DataClause, Directive, Expr, Section, Span, Stmt, Var, build};
+use crate::program::{ClauseKind, DataClause, Directive, Expr, ExprKind, Section, Span, Stmt, Var, build};
 
 impl Scheduler<'_> {
     pub fn implicit_mappings(&mut self, body: &Stmt, kernels: &[&Kernel]) -> Vec<Mapping> {
@@ -81,7 +81,7 @@ impl Scheduler<'_> {
     }
 
     fn inferred(&self, base: &Expr, Extent { first, count }: Extent, is_written: bool) -> Mapping {
-        let is_scalar = matches!(&base.kind, crate::program::ExprKind::AddressOf(object) if object.ty.is_arithmetic());
+        let is_scalar = matches!(&base.kind, ExprKind::AddressOf(object) if object.ty.is_arithmetic());
         let action = match is_written {
             _ if !is_scalar && self.default_is(&ClauseKind::DefaultPresent) => Action::Present,
             true => Action::Copy,
@@ -145,7 +145,7 @@ impl Scheduler<'_> {
         };
         let Dimension { first, count } = &mapping.dimensions[0];
         let range = match mapping.base.kind {
-            crate::program::ExprKind::AddressOf(_) => String::new(),
+            ExprKind::AddressOf(_) => String::new(),
             _ => format!("[{}:{}]", self.describe(first), self.describe(count)),
         };
         let message = format!("`{}{range}` is copied {way}, unless it is present", mapping.name);

@@ -6,7 +6,7 @@ use super::bind::Draft;
 use super::loops::{self, Candidate};
 use super::region::Scheduler;
 use crate::plan::{Among, Flow, Grid, Step};
-use crate::program::{Stmt, StmtKind};
+use crate::program::{Stmt, StmtKind, Var};
 
 /// Some of a chain's loops, which share an axis or, with none, stay serial.
 struct Band {
@@ -59,7 +59,7 @@ impl Scheduler<'_> {
     }
 
     /// What is private to loops that share one spread, other than their counters.
-    pub fn private_to_all(&self, levels: &[Candidate], is_outermost: bool) -> Vec<crate::program::Var> {
+    pub fn private_to_all(&self, levels: &[Candidate], is_outermost: bool) -> Vec<Var> {
         let mut private: Vec<_> = levels.iter().flat_map(|level| self.private_to(level)).collect();
         if is_outermost {
             private.extend(self.written_by_gangs(&levels[0]));

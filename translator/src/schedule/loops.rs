@@ -4,8 +4,8 @@ use super::region::Scheduler;
 use super::{Schedule, reduction};
 use crate::analysis::{Counted, LoopFacts, Order, Reduction, RegionFacts};
 use crate::program::{
-    Atomic, AtomicChange, BinaryOp, ClauseKind, Directive, DirectiveKind, Expr, ExprKind, Span, Stmt, StmtKind, Var,
-    build,
+    Atomic, AtomicChange, BinaryOp, ClauseKind, Compute, Directive, DirectiveKind, Expr, ExprKind, Span, Stmt,
+    StmtKind, Var, build,
 };
 
 /// A loop that can be spread over work-items.
@@ -30,7 +30,7 @@ impl Scheduler<'_> {
     pub fn candidate<'s>(&self, whole: &'s Stmt) -> Option<Candidate<'s>> {
         let stmt = without_directive(whole);
         let StmtKind::Loop(_, body) = &stmt.kind else { return None };
-        let directive = if let StmtKind::Construct(directive, _) = &whole.kind { Some(&**directive) } else { None };
+        let directive = directive_of(whole);
         let mut facts =
             Some(stmt.span).filter(|span| *span != Span::NONE).map(|span| self.facts.of_loop(span))?.clone();
         let (is_asked, tests) = match &facts.order {
@@ -74,14 +74,11 @@ impl Scheduler<'_> {
                 || target.as_var().is_some()
                     && target.ty.element().is_some_and(|element| element.innermost().is_arithmetic()))
         };
-        let exposed = |var: &Var| {
-            body.any_expression(
-                &mut |expr| matches!(&expr.kind, ExprKind::AddressOf(place) if place.as_var() == Some(var)),
-            )
-        };
+        let exposed =
+            |var: &Var| body.any_expression(&mut |expr| expr.addressed_place().and_then(Expr::as_var) == Some(var));
         // Only the user can say that the order of the output does not matter.
         let is_asserted = directive.is_some_and(|directive| {
-            let is_parallel = self.directive.kind == DirectiveKind::Compute(crate::program::Compute::Parallel);
+            let is_parallel = self.directive.kind == DirectiveKind::Compute(Compute::Parallel);
             directive.has(|clause| matches!(clause, ClauseKind::Independent))
                 || is_parallel && !directive.has(|clause| matches!(clause, ClauseKind::Auto | ClauseKind::Seq))
         });
@@ -127,6 +124,14 @@ impl Candidate<'_> {
 
 pub fn reads_memory(expr: &Expr) -> bool {
     matches!(expr.kind, ExprKind::Index(..) | ExprKind::Deref(_) | ExprKind::Call(..))
+}
+
+pub fn directive_of(stmt: &Stmt) -> Option<&Directive> {
+    if let StmtKind::Construct(directive, _) = &stmt.kind { Some(directive) } else { None }
+}
+
+pub fn is_gang_loop(stmt: &Stmt) -> bool {
+    directive_of(stmt).is_some_and(|directive| is_gang_level(Some(directive)))
 }
 
 pub fn without_directive(stmt: &Stmt) -> &Stmt {

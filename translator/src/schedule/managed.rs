@@ -5,7 +5,7 @@
 
 use super::region::Scheduler;
 use super::{codes, sections};
-use crate::analysis::Base;
+use crate::analysis::{Access, Base};
 use crate::plan::{Action, Address, Argument, Kernel, Mapping, Reach, Root};
 use crate::program::{Expr, ExprKind, Span, Stmt, Unit};
 
@@ -14,9 +14,8 @@ impl Scheduler<'_> {
     pub fn reach(&mut self, body: &Stmt, kernels: &[&Kernel], mappings: &mut Vec<Mapping>) -> Option<Reach> {
         let accesses = self.facts.effects(body).accesses;
         let is_shared = |base: &Base| !matches!(base, Base::Variable(var) if !self.environment.is_on_device(var));
-        let stores_pointer = |access: &&crate::analysis::Access| {
-            access.is_write && is_shared(&access.base) && self.unit.holds_pointer(&access.place.ty)
-        };
+        let stores_pointer =
+            |access: &&Access| access.is_write && is_shared(&access.base) && self.unit.holds_pointer(&access.place.ty);
         if let Some(access) = accesses.iter().find(stores_pointer) {
             let message = format!("`{}` would take a device's address back to the host", self.describe(&access.place));
             self.diagnostics.push(codes::MANAGED_POINTER.error(self.unit.text.locate(access.place.span), message));

@@ -5,7 +5,7 @@
 //! 1. `device_code` checks that the device can run it.
 //! 2. `environment` gives each variable a home on the host or the device, and `implicit` maps what no clause does.
 //! 3. `split` cuts it into launches, and the host's control flow around them.
-//! 4. `nest` maps each parallel nest, to an ND-range (`items`) or a team per iteration (`teams`, `barriers`).
+//! 4. `nest` maps each parallel nest, to an ND-range (`items`) or a team per iteration (`lanes`, `teams`, `barriers`).
 //!    `variants` adds a faster kernel for large sizes where one applies: `tiles`, `slices`, `counters` or `transpose`.
 //! 5. `bind` finds each kernel's parameters.
 
@@ -22,6 +22,7 @@ mod frame;
 mod implicit;
 mod items;
 mod jumps;
+mod lanes;
 mod last_values;
 mod loops;
 mod managed;

@@ -7,9 +7,9 @@ use super::bind::Draft;
 use super::loops::{self, Candidate};
 use super::region::Scheduler;
 use super::{Schedule, jumps, names};
-use crate::analysis::{Counted, LoopFacts, Reduction};
+use crate::analysis::{Access, Counted, LoopFacts, Reduction};
 use crate::plan::{Flow, Grid, HostStep};
-use crate::program::{BinaryOp, ClauseKind, Compute, DirectiveKind, Scalar, Stmt, StmtKind, build};
+use crate::program::{BinaryOp, ClauseKind, Compute, DirectiveKind, Scalar, Span, Stmt, StmtKind, build};
 
 impl Scheduler<'_> {
     pub fn nest(&mut self, stmt: &Stmt, top: &Candidate) -> Vec<HostStep> {
@@ -25,11 +25,11 @@ impl Scheduler<'_> {
         self.tests_failed = true;
         let otherwise = self.sequence(std::slice::from_ref(stmt));
         self.tests_failed = false;
-        vec![Flow::If { condition, then, otherwise, span: crate::program::Span::NONE }]
+        vec![Flow::If { condition, then, otherwise, span: Span::NONE }]
     }
 
-    /// Code outside any loop over gangs runs once in each gang. A program can only tell if it sets `num_gangs`, and that
-    /// code prints or has a reduction or an atomic.
+    /// Code outside any loop over gangs runs once in each gang. A program can only tell if it sets `num_gangs`, and
+    /// that code prints or has a reduction or an atomic.
     pub fn once_per_gang(&mut self, stmt: &Stmt) -> Option<Vec<HostStep>> {
         let sizes = self
             .directive
@@ -49,7 +49,7 @@ impl Scheduler<'_> {
         let is_observable = !reductions.is_empty()
             || self.unit.prints(stmt)
             || stmt.any(&mut |inner| matches!(inner.kind, StmtKind::Atomic(_)));
-        let has_gang_loop = stmt.any(&mut |inner| matches!(&inner.kind, StmtKind::Construct(directive, _) if loops::is_gang_level(Some(directive))));
+        let has_gang_loop = stmt.any(&mut loops::is_gang_loop);
         let is_parallel = self.directive.kind == DirectiveKind::Compute(Compute::Parallel);
         if !is_parallel
             || !is_observable
@@ -83,7 +83,8 @@ impl Scheduler<'_> {
         Some(self.launch(stmt, &chain, |this, draft| this.items(draft, &chain)))
     }
 
-    /// A loop and the loops inside it that can share its index space. `is_outer` tells the reductions that they may have.
+    /// A loop and the loops inside it that can share its index space. `is_outer` tells the reductions that they may
+    /// have.
     pub fn chain<'s>(&self, top: &Candidate<'s>, is_outer: &impl Fn(&Reduction) -> bool) -> Vec<Candidate<'s>> {
         let mut chain = vec![top.clone()];
         while let Some(inner) = self.only_inner_loop(&chain[chain.len() - 1]) {
@@ -164,7 +165,7 @@ impl Scheduler<'_> {
         let inner_effects = self.facts.effects(inner.body);
         let is_repeatable = |stmt: &&Stmt| {
             let effects = self.facts.effects(stmt);
-            let is_stable = |access: &crate::analysis::Access| {
+            let is_stable = |access: &Access| {
                 !access.is_write
                     && !inner_effects
                         .accesses
@@ -184,6 +185,6 @@ impl Scheduler<'_> {
     }
 
     fn is_in_gang_loop(&self, stmt: &Stmt) -> bool {
-        self.body.any(&mut |outer| matches!(&outer.kind, StmtKind::Construct(directive, _) if loops::is_gang_level(Some(directive)) && outer.span.contains(stmt.span)))
+        self.body.any(&mut |outer| loops::is_gang_loop(outer) && outer.span.contains(stmt.span))
     }
 }

@@ -8,7 +8,8 @@ use super::{codes, names, sections, space};
 use crate::analysis::Base;
 use crate::plan::{self, Flow, Parameter, Step};
 use crate::program::{
-    BinaryOp, Builtin, Directive, Expr, ExprKind, LoopHeader, Scalar, SectionRange, Stmt, StmtKind, Type, Var, build,
+    BinaryOp, Builtin, Directive, Expr, ExprKind, LoopHeader, Scalar, Section, SectionRange, Stmt, StmtKind, Type, Var,
+    build,
 };
 
 /// The largest array that a work-item keeps in its own variables, in bytes.
@@ -166,7 +167,8 @@ impl Scheduler<'_> {
         draft.body = body;
     }
 
-    /// Points the kernel's uses of an array at its work-item's copy. Gives the memory of all the copies, and their number.
+    /// Points the kernel's uses of an array at its work-item's copy. Gives the memory of all the copies, and their
+    /// number.
     pub fn give_own_copy(&mut self, draft: &mut Draft, copy: OwnCopy) -> (Var, u32) {
         let OwnCopy { var, start, .. } = &copy;
         let element = copy.element();
@@ -286,7 +288,7 @@ pub fn item_number() -> Expr {
     build::expr(ExprKind::Builtin(Builtin::ItemNumber, Vec::new()), Scalar::Long)
 }
 
-fn section_of<'d>(directive: &'d Directive, var: &Var) -> Option<&'d crate::program::Section> {
+fn section_of<'d>(directive: &'d Directive, var: &Var) -> Option<&'d Section> {
     directive.private().find(|section| section.base.as_var() == Some(var))
 }
 

@@ -5,7 +5,7 @@ use super::loops::reads_memory;
 use super::region::Scheduler;
 use super::sweep::Sweep;
 use crate::analysis::Stride;
-use crate::program::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, UnaryOp, Var};
+use crate::program::{BinaryOp, Expr, ExprKind, Stmt, StmtKind, Type, UnaryOp, Var};
 
 /// What a tile may take of a work-group's local memory, which is at least 32 KiB, in bytes.
 const LOCAL_MEMORY: u64 = 30 << 10;
@@ -77,7 +77,7 @@ impl Scheduler<'_> {
 
         let has_window = loads.iter().any(|load| matches!(load.pattern, Pattern::Window { .. }));
         let has_idle_cells =
-            has_window || levels.len() > 1 && !sweep.before.iter().all(|stmt| self.is_pure(sweep, stmt));
+            has_window || !self.can_slice(sweep) && !sweep.before.iter().all(|stmt| self.is_pure(sweep, stmt));
         if loads.is_empty() || has_idle_cells && !takes_any_values(&sweep.body) {
             return None;
         }
@@ -92,8 +92,8 @@ impl Scheduler<'_> {
             .iter()
             .map(|reduction| &reduction.target)
             .filter(|target| target.as_var().is_none());
-        let invariants = if levels.len() == 1 && self.can_slice(sweep) { invariants } else { Vec::new() };
-        let size = |ty: &crate::program::Type| self.unit.size_of(ty).unwrap_or(8).max(4);
+        let invariants = if levels.len() == 1 { invariants } else { Vec::new() };
+        let size = |ty: &Type| self.unit.size_of(ty).unwrap_or(8).max(4);
         let cell_size =
             carried.map(|var| size(&var.ty)).chain(in_memory.map(|target| size(&target.ty))).sum::<u64>().max(4);
         let cells = 1 << (REGISTERS / cell_size).clamp(1, 64).ilog2();
@@ -154,9 +154,10 @@ impl Scheduler<'_> {
         let is_own =
             |var: &Var| sweep.private.contains(var) || sweep.inner_private.contains(var) || declared_inside(var);
         sweep.body.clone().replace(&mut |expr| {
-            let is_memory = matches!(expr.kind, ExprKind::Index(..) | ExprKind::Deref(_) | ExprKind::Member(..)) && !expr.enclosing_var().is_some_and(is_own);
-            is_possible &= !matches!(&expr.kind, ExprKind::AddressOf(place) if !place.enclosing_var().is_some_and(is_own));
-            is_possible &= !matches!(&expr.kind, ExprKind::Call(_, arguments) if arguments.iter().any(|argument| argument.ty.is_pointer()));
+            let is_memory = matches!(expr.kind, ExprKind::Index(..) | ExprKind::Deref(_) | ExprKind::Member(..))
+                && !expr.enclosing_var().is_some_and(is_own);
+            is_possible &= expr.addressed_place().is_none_or(|place| place.enclosing_var().is_some_and(is_own));
+            is_possible &= !expr.passes_pointer();
             if !is_memory {
                 return None;
             }
@@ -172,7 +173,8 @@ impl Scheduler<'_> {
             if place.mentions(sweep.counter()) && !places.contains(place) {
                 places.push(place.clone());
             }
-            let is_invariant = !place.mentions(sweep.counter()) && expr.ty.is_arithmetic() && !sweep.inner.reduces(expr);
+            let is_invariant =
+                !place.mentions(sweep.counter()) && expr.ty.is_arithmetic() && !sweep.inner.reduces(expr);
             if is_invariant && !invariants.contains(expr) {
                 invariants.push(expr.clone());
             }
@@ -232,15 +234,14 @@ pub fn slope(expr: &Expr, counter: &Var) -> Option<i128> {
 
 /// Whether the code neither traps nor hangs on arbitrary numbers.
 fn takes_any_values(body: &Stmt) -> bool {
-    let divides = |expr: &Expr| {
-        expr.ty.is_integer()
-            && matches!(&expr.kind, ExprKind::Binary(BinaryOp::Div | BinaryOp::Rem, _, divisor) | ExprKind::Update { op: BinaryOp::Div | BinaryOp::Rem, value: divisor, .. }
-                if divisor.int_value().is_none())
+    let is_risky = |expr: &Expr| match &expr.kind {
+        ExprKind::Binary(op, _, divisor) | ExprKind::Update { op, value: divisor, .. } => {
+            matches!(op, BinaryOp::Div | BinaryOp::Rem) && divisor.ty.is_integer() && divisor.int_value().is_none()
+        }
+        ExprKind::Index(array, index) => array.enclosing_var().is_some() && index.any(&mut reads_memory),
+        kind => matches!(kind, ExprKind::Call(..)),
     };
-    let indexes_own = |expr: &Expr| matches!(&expr.kind, ExprKind::Index(array, index) if array.enclosing_var().is_some_and(|var| !var.is_global()) && index.any(&mut reads_memory));
-    !body.any(&mut |stmt| matches!(stmt.kind, StmtKind::Loop(..)))
-        && !body
-            .any_expression(&mut |expr| divides(expr) || indexes_own(expr) || matches!(expr.kind, ExprKind::Call(..)))
+    !body.any(&mut |stmt| matches!(stmt.kind, StmtKind::Loop(..))) && !body.any_expression(&mut |expr| is_risky(expr))
 }
 
 pub fn is_always_read(body: &Stmt, place: &Expr) -> bool {

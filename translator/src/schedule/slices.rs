@@ -10,9 +10,12 @@ use super::region::Scheduler;
 use super::space::{self, Space};
 use super::sweep::Sweep;
 use super::{items, private, reduction};
-use crate::analysis::Reduction;
+use crate::analysis::{Access, Reduction};
 use crate::plan::{Among, Flow, Grid, KernelOp};
 use crate::program::{BinaryOp, Builtin, Expr, Scalar, Stmt, StmtKind, Type, Var, build};
+
+/// One work-item adds up an iteration's slices, so there must not be many.
+const MOST_SLICES: i128 = 512;
 
 /// The scratch memory of the slices' results.
 pub struct Slices {
@@ -31,7 +34,7 @@ impl Scheduler<'_> {
         let inner = self.facts.effects(&sweep.body);
         let is_independent = |stmt: &Stmt| {
             let effects = self.facts.effects(stmt);
-            let is_read = |written: &crate::analysis::Access| {
+            let is_read = |written: &Access| {
                 !sweep.inner.reduces(&written.place)
                     && inner
                         .accesses
@@ -79,7 +82,7 @@ impl Scheduler<'_> {
 
     /// A team for each slice of each iteration.
     pub fn sliced_for_teams(&mut self, mut last: Draft, mut sweep: Sweep, inner_trips: Expr) -> Draft {
-        let slices = self.slices(&mut last, &sweep, inner_trips.clone(), 1 << 12, 1 << 12);
+        let slices = self.slices(&mut last, &sweep, inner_trips.clone(), 1 << 11, 1 << 12);
         let (top, mut first, count) = (&sweep.chain[0].counted, last.part(), build::var(&slices.count));
         let [number, slice] = ["team", "slice"].map(|stem| self.names.fresh(stem, Scalar::Int));
         let (whole, partials) = (sweep.clone(), self.start_slice(&mut sweep));
@@ -123,6 +126,7 @@ impl Scheduler<'_> {
         let row_length = space::trips(counted);
         let divided = |dividend, divisor| build::binary(BinaryOp::Div, dividend, divisor);
         let to_fill = divided(build::int(work), build::extreme(Builtin::Max, row_length.clone(), build::int(1)));
+        let to_fill = build::extreme(Builtin::Min, to_fill, build::int(MOST_SLICES));
         let wanted = build::extreme(Builtin::Min, to_fill, divided(inner_trips, build::int(shortest)));
         let count = self.names.fresh("slices", Type::from(Scalar::Int).constant());
         last.before
@@ -143,7 +147,8 @@ impl Scheduler<'_> {
         let mut partials = Vec::new();
         let before = std::mem::take(&mut sweep.before);
         let is_start = |stmt: &Stmt| {
-            matches!(&stmt.kind, StmtKind::Expr(expr) if expr.written_place().is_some_and(|place| sweep.inner.reduces(place)))
+            let StmtKind::Expr(expr) = &stmt.kind else { return false };
+            expr.written_place().is_some_and(|place| sweep.inner.reduces(place))
                 && !sweep.inner.facts.reductions.iter().any(|reduction| {
                     before.iter().filter(|other| other.any_expression(&mut |expr| *expr == reduction.target)).count()
                         > 1

@@ -8,8 +8,8 @@ use super::environment::Home;
 use super::loops::{self, Candidate};
 use super::region::Scheduler;
 use super::{jumps, names, sections};
-use crate::plan::{Flow, Grid, HostOp, HostStep};
-use crate::program::{BinaryOp, Declarator, Expr, ExprKind, LoopHeader, Scalar, Stmt, StmtKind, Var, build};
+use crate::plan::{Address, Flow, Grid, HostOp, HostStep};
+use crate::program::{Declarator, Expr, ExprKind, LoopHeader, Scalar, Span, Stmt, StmtKind, Type, Var, build};
 
 impl Scheduler<'_> {
     pub fn split(&mut self, body: &Stmt) -> Vec<HostStep> {
@@ -104,7 +104,7 @@ impl Scheduler<'_> {
         let mut steps = self.sequence(init.map_or(&[], std::slice::from_ref));
         let (mut test, condition) = header.condition().map_or((Vec::new(), build::int(1)), |c| self.on_host_value(c));
         test.push(Flow::Plain(build::when(build::not(condition), build::stmt(StmtKind::Break))));
-        let step = step.map(|step| Stmt { kind: StmtKind::Expr(step.clone()), span: crate::program::Span::NONE });
+        let step = step.map(|step| Stmt { kind: StmtKind::Expr(step.clone()), span: Span::NONE });
         let work = [self.sequence(body.as_slice()), self.sequence(step.as_slice())].concat();
         let body = if tests_last { [work, test].concat() } else { [test, work].concat() };
         steps.push(Flow::Loop { header: Box::new(LoopHeader::While(build::int(1))), body, span: stmt.span });
@@ -135,13 +135,9 @@ impl Scheduler<'_> {
         let target = self.names.fresh("holds", Scalar::Int);
         let pointer = self.scratch(&mut steps, "outcome", &target.ty, build::int(1));
         let outcome = build::index(build::var(&pointer), build::int(0));
-        let mut test = build::assign(outcome, build::binary(BinaryOp::Ne, condition.clone(), build::int(0)));
-        if condition.ty.is_pointer() {
-            test =
-                build::assign(test.expressions()[0].operands()[0].clone(), build::not(build::not(condition.clone())));
-        }
+        let test = build::assign(outcome, build::not(build::not(condition.clone())));
         steps.extend(self.serial(&[test]));
-        let from = crate::plan::Address::Device(build::var(&pointer));
+        let from = Address::Device(build::var(&pointer));
         steps.extend([
             Flow::Plain(build::declare(&target, None)),
             Flow::Op(HostOp::Fetch { target: target.clone(), from }),
@@ -195,13 +191,7 @@ impl Scheduler<'_> {
     }
 
     /// Adds a step that allocates `count` elements, and gives the pointer to them.
-    pub fn scratch(
-        &mut self,
-        steps: &mut Vec<HostStep>,
-        stem: &str,
-        element: &crate::program::Type,
-        count: Expr,
-    ) -> Var {
+    pub fn scratch(&mut self, steps: &mut Vec<HostStep>, stem: &str, element: &Type, count: Expr) -> Var {
         let pointer = self.names.fresh(stem, element.unqualified().pointer_to());
         self.environment.add_device_pointer(&pointer);
         steps.push(Flow::Op(HostOp::Scratch { pointer: pointer.clone(), count, initial: None }));

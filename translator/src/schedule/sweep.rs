@@ -11,8 +11,8 @@ use super::region::Scheduler;
 use super::{coalescing, jumps, names, space};
 use crate::program::{Declarator, Expr, ExprKind, Stmt, StmtKind, Var, build};
 
-/// Declarations in `before` have become assignments, and variables that only name an index or an address are replaced by
-/// their values.
+/// Declarations in `before` have become assignments, and variables that only name an index or an address are replaced
+/// by their values.
 #[derive(Clone)]
 pub struct Sweep<'c, 's> {
     pub chain: &'c [Candidate<'s>],
@@ -71,11 +71,7 @@ impl Scheduler<'_> {
         };
         self.open_declarations(&mut sweep)?;
         let is_small = |var: &Var| !var.ty.is_pointer() && self.unit.size_of(&var.ty).is_some_and(|size| size <= 64);
-        let is_local = |var: &Var| {
-            sweep.private.contains(var)
-                || sweep.inner_private.contains(var)
-                || sweep.inner.reduces(&build::var(var)) && sweep.private.contains(var)
-        };
+        let is_local = |var: &Var| sweep.private.contains(var) || sweep.inner_private.contains(var);
         let writes_own = effects.writes.iter().all(|var| is_local(var) || var.ty.is_aggregate());
         (writes_own && sweep.private.iter().chain(&sweep.inner_private).all(is_small)).then_some(sweep)
     }

@@ -9,15 +9,12 @@ use std::collections::BTreeSet;
 use super::bind::Draft;
 use super::loops::{self, Candidate};
 use super::region::Scheduler;
-use super::{coalescing, items, jumps, names, reduction, space};
-use crate::analysis::{Base, Reduction, Stride};
+use super::{items, jumps, names, reduction};
+use crate::analysis::{Access, Base, Reduction, Stride};
 use crate::plan::{Among, Flow, Grid, KernelOp, Step};
 use crate::program::{
     BinaryOp, Builtin, Declarator, Expr, ExprKind, LoopHeader, ReductionOp, Scalar, Span, Stmt, StmtKind, Var, build,
 };
-
-/// With fewer iterations than this, the outer loops alone leave most of a GPU idle.
-const FEW_TEAMS: i128 = 2048;
 
 pub struct Team<'t, 's> {
     pub draft: Draft,
@@ -75,66 +72,6 @@ impl Scheduler<'_> {
         draft.is_some()
     }
 
-    /// Whether lanes are better spent on the inner loops than on the chain.
-    fn teams_pay(&self, team: &Team, chain: &[Candidate]) -> bool {
-        let mut inner = Vec::new();
-        self.find_lane_loops(team, chain[chain.len() - 1].body, &mut inner);
-        inner.retain(|loops| loops.len() > 1 || !coalescing::has_few_trips(&loops[0]));
-        let best_outer = &chain[self.best_for_lanes(chain)].counted.counter;
-        let (mut on_outer, mut on_inner) = (0, 0);
-        for loops in &inner {
-            let work = &loops[loops.len() - 1];
-            on_outer += self.scatter(work, best_outer);
-            on_inner += self.scatter(work, &work.counted.counter);
-        }
-        let count = chain
-            .iter()
-            .try_fold(1, |count, level| Some(count * space::trips(&level.counted).int_value()?.min(FEW_TEAMS)));
-        let breaks_tie = inner.iter().any(|loops| loops[0].is_asked) || count.is_some_and(|count| count < FEW_TEAMS);
-        !inner.is_empty() && (on_inner < on_outer || on_inner == on_outer && breaks_tie)
-    }
-
-    fn find_lane_loops<'s>(&self, team: &Team, stmt: &'s Stmt, found: &mut Vec<Vec<Candidate<'s>>>) {
-        match self.lane_loops(team, stmt) {
-            Some(loops) => found.push(loops),
-            None if matches!(stmt.kind, StmtKind::Switch(..)) => {}
-            None => loops::without_directive(stmt)
-                .children()
-                .into_iter()
-                .for_each(|child| self.find_lane_loops(team, child, found)),
-        }
-    }
-
-    /// The loop, with those that merge into it, if lanes can share it and no loop inside it would suit them better.
-    fn lane_loops<'s>(&self, team: &Team, stmt: &'s Stmt) -> Option<Vec<Candidate<'s>>> {
-        let level = self.candidate(stmt)?;
-        let own = self.private_to(&level);
-        let is_safe = |var: &Var| own.contains(var) || self.is_shared(team, var) || level.reduces(&build::var(var));
-        let effects = self.facts.effects(level.body);
-        let writes_section = |base: &Base| matches!(base, Base::Pointee(pointer) if pointer.as_var().is_some_and(|var| !own.contains(var) && self.is_private_section(team, var)));
-        let is_possible = level.is_simple()
-            && level.facts.last_values.is_empty()
-            && (level.is_asked || self.may_spread_unasked(&level))
-            && effects.writes.iter().all(is_safe)
-            && !effects.accesses.iter().any(|access| access.is_write && writes_section(&access.base));
-        if !is_possible {
-            return None;
-        }
-        let mut chain = self.chain(&level, &|reduction| level.reduces(&reduction.target));
-        while !items::can_merge(&chain) || chain[1..].iter().any(|inner| !inner.tests.is_empty()) {
-            chain.pop();
-        }
-        let innermost = &chain[chain.len() - 1];
-        let mut deeper = Vec::new();
-        self.find_lane_loops(team, innermost.body, &mut deeper);
-        let is_better = |loops: &Vec<Candidate>| {
-            let work = &loops[loops.len() - 1];
-            !coalescing::has_few_trips(work)
-                && self.scatter(work, &work.counted.counter) < self.scatter(work, &innermost.counted.counter)
-        };
-        (!deeper.iter().any(is_better)).then_some(chain)
-    }
-
     fn team_steps(&mut self, team: &mut Team, statements: &[Stmt]) -> Option<Vec<Step>> {
         let mut steps = Vec::new();
         for stmt in statements {
@@ -170,7 +107,9 @@ impl Scheduler<'_> {
                 Flow::If { condition, then, otherwise, span }
             }
             StmtKind::Loop(header, body) => {
-                let has_private = matches!(&stmt.kind, StmtKind::Construct(directive, _) if directive.private().any(|section| section.base.as_var().is_none_or(|var| self.is_shared(team, var) || self.facts.is_live_after(var, span))));
+                let needs_copy = |var: &Var| self.is_shared(team, var) || self.facts.is_live_after(var, span);
+                let mut private = loops::directive_of(stmt).into_iter().flat_map(|directive| directive.private());
+                let has_private = private.any(|section| section.base.as_var().is_none_or(needs_copy));
                 if has_private || !self.is_uniform(team, &header_only(header)) {
                     return None;
                 }
@@ -272,9 +211,8 @@ impl Scheduler<'_> {
                 changed.extend(value.is_some().then_some(var));
             }
         }
-        let writes_section = |base: &Base| matches!(base, Base::Pointee(pointer) if pointer.as_var().is_some_and(|var| self.is_private_section(team, var)));
         if changed.iter().any(|var| var.ty.scalar().is_none())
-            || effects.accesses.iter().any(|access| access.is_write && writes_section(&access.base))
+            || effects.accesses.iter().any(|access| access.is_write && team.private_section(&access.base).is_some())
         {
             return None;
         }
@@ -300,7 +238,7 @@ impl Scheduler<'_> {
     /// Whether every lane can run the statement, and get the same result.
     fn is_uniform(&self, team: &Team, stmt: &Stmt) -> bool {
         // A flag that other teams set may change between one lane's read and the next's.
-        let is_racy = |access: &crate::analysis::Access| {
+        let is_racy = |access: &Access| {
             team.written.contains(&access.base)
                 && team.outer.iter().all(|level| self.facts.stride(access, &level.counted.counter) == Stride::Bytes(0))
                 && !access.place.any(&mut |expr| {
@@ -330,13 +268,16 @@ impl Scheduler<'_> {
     pub fn is_shared_memory(&self, team: &Team, base: &Base) -> bool {
         match base {
             Base::Variable(var) => self.is_shared(team, var),
-            Base::Pointee(pointer) => !pointer.as_var().is_some_and(|var| self.is_private_section(team, var)),
-            Base::Unknown => true,
+            _ => team.private_section(base).is_none(),
         }
     }
+}
 
-    fn is_private_section(&self, team: &Team, pointer: &Var) -> bool {
-        team.private.contains(pointer)
+impl Team<'_, '_> {
+    /// The private pointer that leads to `base`, if one does.
+    pub fn private_section<'b>(&self, base: &'b Base) -> Option<&'b Var> {
+        let Base::Pointee(pointer) = base else { return None };
+        pointer.as_var().filter(|var| self.private.contains(var))
     }
 }
 

@@ -10,7 +10,8 @@
 //! ```
 //!
 //! What an iteration carries through the inner loop becomes an array over the cells. A cell past the edge repeats the
-//! last iteration inside it, so the hot loop needs no test, and stores nothing. A tile with one axis is also sliced.
+//! last iteration inside it, so the hot loop needs no test, and stores nothing. A tile with one axis is also sliced,
+//! where its inner loop allows that.
 
 use super::bind::Draft;
 use super::frame::{Frame, array_of, constant_int};
@@ -25,7 +26,8 @@ use crate::program::{BinaryOp, Builtin, Expr, ExprKind, LoopHeader, Scalar, Stmt
 
 impl Scheduler<'_> {
     pub fn tiled(&mut self, mut last: Draft, mut sweep: Sweep, reuse: &Reuse, inner_trips: Expr) -> Draft {
-        if reuse.axes.len() > 1 {
+        if reuse.axes.len() > 1 || !self.can_slice(&sweep) {
+            self.hold_invariants(&mut sweep, reuse);
             for reduction in
                 sweep.inner.facts.reductions.clone().iter().filter(|reduction| reduction.target.as_var().is_none())
             {
@@ -40,15 +42,19 @@ impl Scheduler<'_> {
         let (whole, mut first) = (sweep.clone(), last.part());
         let slice = self.names.fresh("slice", Type::from(Scalar::Int).constant());
         let partials = self.start_slice(&mut sweep);
+        self.hold_invariants(&mut sweep, reuse);
+        sweep.after = slices.stores(&slice, &partials);
+        self.tile(&mut first, &sweep, reuse, Some((&slices, &slice)));
+        self.finish_slices(last, first, &whole, &slices)
+    }
+
+    fn hold_invariants(&mut self, sweep: &mut Sweep, reuse: &Reuse) {
         for place in &reuse.invariants {
             let held = self.names.fresh(&self.name_for(place), place.ty.unqualified());
             sweep.body.replace(&mut |expr| (expr == place).then(|| build::var(&held)));
             sweep.before.push(build::assign(build::var(&held), place.clone()));
             sweep.private.push(held);
         }
-        sweep.after = slices.stores(&slice, &partials);
-        self.tile(&mut first, &sweep, reuse, Some((&slices, &slice)));
-        self.finish_slices(last, first, &whole, &slices)
     }
 
     fn tile(
@@ -137,8 +143,8 @@ impl Scheduler<'_> {
         draft.shared = arrays;
     }
 
-    /// The loop over stretches. A tile with two axes has few work-groups beside it to cover for its loads, so it fetches
-    /// the next stretch into registers while it computes.
+    /// The loop over stretches. A tile with two axes has few work-groups beside it to cover for its loads, so it
+    /// fetches the next stretch into registers while it computes.
     fn stretches(&mut self, tile: &Tile, arrays: &[Var], [first, end]: [Expr; 2], compute: Stmt) -> Vec<Step> {
         let (reuse, start, depth) = (tile.reuse, build::var(&tile.stretch), build::int(tile.reuse.depth));
         let counters =

@@ -54,6 +54,9 @@ impl Scheduler<'_> {
                 let whole = [at_least(size(chain)?, RESULTS_FOR_TILES), sweeps_at_least(reuse.depth)];
                 [self.fills_tiles(chain, &reuse.axes)?, whole.into()].concat()
             }
+            Some(_) if !self.can_slice(&sweep) => {
+                vec![at_least(size(chain)?, ENOUGH_ITEMS), sweeps_at_least(LONG_SWEEP)]
+            }
             _ if !self.can_slice(&sweep) => return None,
             Some(reuse) => vec![at_least(size(chain)?, reuse.axes[0].length()), sweeps_at_least(LONG_SWEEP)],
             None if has_teams => vec![fewer_than(ENOUGH_TEAMS)?, sweeps_at_least(LONG_ROW)],

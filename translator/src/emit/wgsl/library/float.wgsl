@@ -77,7 +77,7 @@ fn round_T(x: T) -> T {
 // A driver's quotient may be off by 2.5 ulp. The residual corrects it, unless an operand is zero or not finite.
 fn divide_f32(a: f32, b: f32) -> f32 {
     let quotient = a / b;
-    let correction = fma(-quotient, b, a) / b;
+    let correction = fma(-quotient, b, a) * (1.0 / b);
     return select(quotient, quotient + correction, abs(correction) < abs(quotient));
 }
 
