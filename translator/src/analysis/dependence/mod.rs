@@ -5,10 +5,12 @@
 
 mod equality;
 mod proviso;
+mod subscripts;
 mod witness;
 
 use std::collections::BTreeSet;
 
+pub use subscripts::Elements;
 pub use witness::Witness;
 
 use super::algebra::{Address, Atom, Formula, Meaning, Pins, Poly, Root, Solver};

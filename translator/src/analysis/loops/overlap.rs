@@ -6,7 +6,7 @@ use super::memory::Objects;
 use super::{Doubt, Judge, Request};
 use crate::analysis::Base;
 use crate::analysis::algebra::Root;
-use crate::analysis::dependence::{Pair, Witness};
+use crate::analysis::dependence::{Elements, Pair, Witness};
 use crate::analysis::trace::Touch;
 use crate::program::{Builtin, Expr, ExprKind, Length, Scalar, TypeKind, build};
 
@@ -85,8 +85,21 @@ impl<'a, 'u> Judge<'a, 'u> {
         effort: &mut usize,
         conflicts: &mut Vec<Conflict>,
     ) {
+        let mut elements = Elements::new(self.trace, self.id, self.counter.atom);
+        let root = &self.touch(writes[0]).address.root;
+        let mut with_element = |&at: &usize| {
+            // A directive that asserts independence also vouches for the subscripts.
+            let touch = Some(self.touch(at)).filter(|touch| !touch.may_overrun || self.is_asserted());
+            let touch = touch.filter(|touch| self.trace.is_one_object(root, &touch.address.root, self.id));
+            (at, touch.and_then(|touch| elements.of(touch)))
+        };
+        let [writes, others] = [writes, others].map(|list| list.iter().map(&mut with_element).collect::<Vec<_>>());
         let mut outlines = BTreeMap::new();
-        for (a, b) in writes.iter().flat_map(|&write| others.iter().map(move |&other| (write, other))) {
+        for (write, other) in writes.iter().flat_map(|write| others.iter().map(move |other| (write, other))) {
+            if matches!((&write.1, &other.1), (Some(a), Some(b)) if a.is_apart_from(b)) {
+                continue;
+            }
+            let (a, b) = (write.0, other.0);
             let pair = self.pair(a, b);
             let is_mirror = pair.b.is_write && b < a && pair.a.address.root == pair.b.address.root;
             if is_mirror || self.are_atomic(a, b) {

@@ -51,6 +51,10 @@ pub struct Touch<'u> {
     pub ty: &'u Type,
     pub size: Poly,
     pub subscripts: Vec<Poly>,
+    /// The bytes that each subscript moves by.
+    pub strides: Vec<Poly>,
+    /// A subscript may run past its array's end, into the next row.
+    pub may_overrun: bool,
     pub is_write: bool,
     /// What a plain assignment stores.
     pub stored: Option<Poly>,

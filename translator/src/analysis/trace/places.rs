@@ -12,13 +12,21 @@ pub(super) struct Place<'u> {
     expr: &'u Expr,
     pub address: Address,
     subscripts: Vec<Poly>,
+    strides: Vec<Poly>,
     in_bounds: Formula,
+    may_overrun: bool,
+}
+
+impl<'u> Place<'u> {
+    fn new(expr: &'u Expr, address: Address) -> Self {
+        Place { expr, address, subscripts: vec![], strides: vec![], in_bounds: Formula::TRUE, may_overrun: false }
+    }
 }
 
 impl<'u> Tracer<'_, 'u> {
     /// `None` for a part of a temporary, which is evaluated all the same.
     pub(super) fn place(&mut self, expr: &'u Expr) -> Option<Place<'u>> {
-        let at = |address| Place { expr, address, subscripts: vec![], in_bounds: Formula::TRUE };
+        let at = |address| Place::new(expr, address);
         Some(match &expr.kind {
             ExprKind::Var(var) => at(Root::Variable(var.clone()).into()),
             ExprKind::Deref(pointer) => at(self.pointer(pointer)),
@@ -35,14 +43,17 @@ impl<'u> Tracer<'_, 'u> {
                 let index = self.number(index);
                 let mut place = Place { expr, ..whole? };
                 // `a[0][k]` and a trailing `data[1]` are how programs run past an array's end on purpose.
-                let is_first_row = matches!(&base.kind, ExprKind::Index(_, row) if row.int_value() == Some(0));
-                if let Some(length) =
-                    self.length(&base.ty).filter(|n| !is_first_row && n.as_constant().is_none_or(|n| n > 1))
-                {
-                    place.in_bounds = place.in_bounds.and(Formula::between(0, &index, length - 1));
+                let is_first_row =
+                    !expr.ty.is_array() && matches!(&base.kind, ExprKind::Index(_, row) if row.int_value() == Some(0));
+                match self.length(&base.ty).filter(|n| !is_first_row && n.as_constant().is_none_or(|n| n > 1)) {
+                    Some(length) => place.in_bounds = place.in_bounds.and(Formula::between(0, &index, length - 1)),
+                    None => place.may_overrun |= !place.subscripts.is_empty(),
                 }
-                place.subscripts.push(index.clone());
-                Place { address: self.moved(place.address, index, &base.ty), ..place }
+                let stride = self.element_size(&base.ty);
+                let address = self.moved_by(place.address, &index * &stride);
+                place.strides.push(stride);
+                place.subscripts.push(index);
+                Place { address, ..place }
             }
             _ => {
                 self.eval(expr);
@@ -87,11 +98,7 @@ impl<'u> Tracer<'_, 'u> {
             Some((expr, value)) => {
                 self.escape(&value);
                 let address = Root::Variable(var.clone()).into();
-                self.record(
-                    &Place { expr, address, subscripts: vec![], in_bounds: Formula::TRUE },
-                    &expr.ty,
-                    Some(None),
-                );
+                self.record(&Place::new(expr, address), &expr.ty, Some(None));
             }
             None => {
                 self.state.values.remove(var);
@@ -105,7 +112,7 @@ impl<'u> Tracer<'_, 'u> {
         let (Value::Pointer(mut address), Some(element)) = (value, argument.ty.element()) else { return };
         if !matches!(argument.unconverted().kind, ExprKind::String(_)) {
             address.offset = self.unknown_number();
-            let place = Place { expr: argument, address, subscripts: vec![], in_bounds: Formula::TRUE };
+            let place = Place::new(argument, address);
             self.record(&place, element, None);
             if !element.innermost().qualifiers.is_const {
                 self.record(&place, element, Some(None));
@@ -115,7 +122,7 @@ impl<'u> Tracer<'_, 'u> {
 
     /// The second result of a function such as `frexp`.
     pub(super) fn write_through(&mut self, argument: &'u Expr, address: Address) {
-        let place = Place { expr: argument, address, subscripts: vec![], in_bounds: Formula::TRUE };
+        let place = Place::new(argument, address);
         self.record(&place, argument.ty.element().unwrap_or(&argument.ty), Some(None));
     }
 
@@ -159,7 +166,12 @@ impl<'u> Tracer<'_, 'u> {
 
     /// The address that lies `count` elements after one of this pointer or array type.
     pub(super) fn moved(&mut self, address: Address, count: Poly, ty: &Type) -> Address {
-        let offset = address.offset + count * self.element_size(ty);
+        let bytes = count * self.element_size(ty);
+        self.moved_by(address, bytes)
+    }
+
+    fn moved_by(&mut self, address: Address, bytes: Poly) -> Address {
+        let offset = address.offset + bytes;
         Address { offset: if offset.is_tame() { offset } else { self.unknown_number() }, ..address }
     }
 
@@ -248,6 +260,8 @@ impl<'u> Tracer<'_, 'u> {
             ty,
             size: self.size(ty),
             subscripts: place.subscripts.clone(),
+            strides: place.strides.clone(),
+            may_overrun: place.may_overrun,
             is_write: written.is_some(),
             stored: written.flatten(),
             is_atomic: self.atomic_target == Some(place.expr),
