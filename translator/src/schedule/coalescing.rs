@@ -22,12 +22,20 @@ impl Scheduler<'_> {
                 loops::reads_memory(expr)
                     || matches!(expr.kind, ExprKind::Binary(BinaryOp::Mul, ..)) && expr.mentions(counter)
                     || expr.as_var().is_some_and(|var| {
-                        var != counter && !self.environment.outer.contains(var) && !self.declared_on_host.contains(var)
+                        let is_own = !self.environment.outer.contains(var) && !self.declared_on_host.contains(var);
+                        var != counter && (is_own || self.is_loaded(var))
                     })
             });
         let cost = |access: &Access| if starts_anywhere { SCATTERED } else { self.cost(access, counter) };
         let repeats = |access: &&Access| self.facts.stride(access, &work.counted.counter) != Stride::Bytes(0);
         self.facts.effects(work.body).accesses.iter().filter(repeats).map(cost).sum()
+    }
+
+    /// Whether the region assigns the variable something that it reads from memory.
+    fn is_loaded(&self, var: &Var) -> bool {
+        self.body.any_expression(&mut |expr| {
+            matches!(&expr.kind, ExprKind::Assign(target, value) if target.as_var() == Some(var) && value.any(&mut loops::reads_memory))
+        })
     }
 
     /// The position in a nest of the loop that is best for the lanes. A tie goes to the inner one.
