@@ -239,4 +239,11 @@ static __inline__ long accport_max(long a, long b) { return a > b ? a : b; }
 #define ACCPORT_IGNORE(warning) ACCPORT_PRAGMA(GCC diagnostic ignored warning)
 #define ACCPORT_PRAGMA(text) _Pragma(#text)
 
+/* Stands before a plain `inline` function, which since C99 has no symbol unless it is `static`. */
+#ifdef __GNUC_GNU_INLINE__
+#define ACCPORT_LOCAL
+#else
+#define ACCPORT_LOCAL static
+#endif
+
 #endif

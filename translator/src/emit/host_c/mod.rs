@@ -16,7 +16,7 @@ use super::rewrite::{Rewriter, RewrittenFile};
 use super::wgsl::{self, Shader};
 use crate::diagnostic::Diagnostic;
 use crate::plan::{Kernel, Plan, Site};
-use crate::program::{FunctionId, Span, Unit};
+use crate::program::{Entity, FunctionId, LinkedDeclarator, Span, Unit};
 
 /// The main file and then the user's headers, with each kernel's WGSL in a string.
 pub fn port(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic>) -> Vec<RewrittenFile> {
@@ -84,6 +84,7 @@ pub(super) fn rewrite<'a>(unit: &'a Unit, plan: &Plan, offload: &dyn Offload) ->
             sites::divert(body.span, call, &mut text);
         }
     }
+    keep_inline_definitions(unit, &mut text);
     text.prepend("#include <accport.h>\n");
     if plan.is_managed() {
         text.prepend("#include <accport_managed.h>\n");
@@ -98,6 +99,26 @@ fn drop_register(unit: &Unit, function: Span, text: &mut Rewriter) {
         let mut declaration = (token..function.end).map(word).take_while(|word| !matches!(*word, b";" | b"{"));
         if !declaration.any(|word| matches!(word, b"asm" | b"__asm" | b"__asm__")) {
             text.replace(Span { start: token, end: token + 1 }, "");
+        }
+    }
+}
+
+/// A function that is only ever declared `inline` has no symbol, so a call links only if it is inlined. A region's serial
+/// form adds calls that the user never meant the host to make. C lets any call use the file's own definition.
+fn keep_inline_definitions(unit: &Unit, text: &mut Rewriter) {
+    let keyword = |declarator: &LinkedDeclarator| {
+        let mut words = declarator.declaration.start..declarator.name;
+        words.find(|&token| matches!(unit.text.token(token), b"inline" | b"__inline" | b"__inline__"))
+    };
+    for definition in unit.syntax.linked.iter().filter(|declarator| declarator.is_definition) {
+        let Entity::Function(id) = definition.entity else { continue };
+        if unit[id].is_static || keyword(definition).is_none() {
+            continue;
+        }
+        let mut all = unit.syntax.linked.iter().filter(|other| other.entity == definition.entity);
+        let first = all.clone().next().and_then(keyword);
+        if let Some(first) = first.filter(|_| all.all(|other| !other.is_extern && keyword(other).is_some())) {
+            text.wrap(Span::of_token(first), "ACCPORT_LOCAL ", "");
         }
     }
 }
