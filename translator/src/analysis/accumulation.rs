@@ -3,7 +3,7 @@
 use super::calls::{Calls, is_pure};
 use super::counted::mirrored;
 use crate::program::{
-    BinaryOp, Builtin, Expr, ExprKind, Math, ReductionOp, Scalar, Stmt, StmtKind, Type, TypeKind, Var,
+    AtomicChange, BinaryOp, Builtin, Expr, ExprKind, Math, ReductionOp, Scalar, Stmt, StmtKind, Type, TypeKind, Var,
 };
 
 #[derive(Debug)]
@@ -29,9 +29,9 @@ impl<'u> Accumulation<'u> {
         }
     }
 
-    /// Whether it is spelt `x op= e` or `x++`.
+    /// Whether it has a form that `atomic update` allows.
     pub fn is_update(&self) -> bool {
-        matches!(&self.stmt.kind, StmtKind::Expr(expr) if !matches!(expr.kind, ExprKind::Assign(..)))
+        matches!(&self.stmt.kind, StmtKind::Expr(expr) if AtomicChange::of_update(expr).is_some())
     }
 
     /// `if (x > m) { m = x; at = i; }`

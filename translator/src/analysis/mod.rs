@@ -137,7 +137,7 @@ pub struct LoopFacts {
     pub inductions: Vec<(Var, Expr)>,
     /// A sequential loop has those of its own clauses and, if it is asserted to be parallel, the scalars that lack one.
     pub reductions: Vec<Reduction>,
-    /// Updates, as whole `x op= e` or `x++` statements, that iterations may aim at one place and that must be atomic.
+    /// Updates, as whole statements such as `x += e`, that iterations may aim at one place and that must be atomic.
     pub atomic_updates: Vec<Span>,
 }
 

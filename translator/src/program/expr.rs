@@ -178,6 +178,14 @@ impl Expr {
         }
     }
 
+    /// The expression under the conversions that C implies.
+    pub fn as_written(&self) -> &Expr {
+        match &self.kind {
+            ExprKind::Convert(operand) if self.is_implied() => operand.as_written(),
+            _ => self,
+        }
+    }
+
     /// The expression under any casts and conversions.
     pub fn unconverted(&self) -> &Expr {
         match &self.kind {

@@ -14,6 +14,7 @@ mod scope;
 mod stmt;
 mod syntax;
 mod types;
+mod update;
 mod walk;
 
 use std::ops::Index;

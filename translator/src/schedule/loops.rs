@@ -177,18 +177,10 @@ pub fn with_atomic_updates(facts: &RegionFacts, body: &Stmt) -> Stmt {
     body
 }
 
-/// Makes an `x op= e` or `x++` statement atomic, and leaves any other alone.
+/// Makes an update such as `x += e` or `x = x + e` atomic, and leaves any other alone.
 pub fn make_atomic(stmt: &mut Stmt) {
     let StmtKind::Expr(update) = &stmt.kind else { return };
-    let (op, target, operand, via) = match &update.kind {
-        ExprKind::Update { op, target, value, via } => (*op, target, Expr::clone(value), via.clone()),
-        ExprKind::Step { op, target, .. } => {
-            let via = build::operation_type(*op, &target.ty, &build::int(1).ty);
-            (*op, target, build::convert(build::int(1), via.clone()), via)
-        }
-        _ => return,
-    };
-    let change = AtomicChange::Combine { op, operand, via, is_reversed: false };
-    let atomic = Atomic { target: Expr::clone(target), change, capture: None, plain: stmt.clone() };
+    let (Some(target), Some(change)) = (update.written_place(), AtomicChange::of_update(update)) else { return };
+    let atomic = Atomic { target: target.clone(), change, capture: None, plain: stmt.clone() };
     stmt.kind = StmtKind::Atomic(Box::new(atomic));
 }

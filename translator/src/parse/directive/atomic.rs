@@ -4,7 +4,7 @@ use super::grammar;
 use crate::parse::codes;
 use crate::parse::tokens::{single, span};
 use crate::parse::typer::Typer;
-use crate::program::{Atomic, AtomicChange, BinaryOp, Captured, Expr, ExprKind, Span, Stmt, StmtKind, build};
+use crate::program::{Atomic, AtomicChange, Captured, Expr, ExprKind, Span, Stmt, StmtKind};
 
 /// An [`Atomic`] without its statement.
 type Step = (Expr, AtomicChange, Option<(Expr, Captured)>);
@@ -79,17 +79,10 @@ fn expression_of(stmt: &Stmt) -> Option<&Expr> {
     }
 }
 
-fn as_written(expr: &Expr) -> &Expr {
-    match &expr.kind {
-        ExprKind::Convert(operand) if expr.is_implied() => as_written(operand),
-        _ => expr,
-    }
-}
-
 /// The two places of `v = x`.
 fn read(expr: &Expr) -> Option<(&Expr, &Expr)> {
     let ExprKind::Assign(place, value) = &expr.kind else { return None };
-    let target = as_written(value);
+    let target = value.as_written();
     matches!(target.kind, ExprKind::Var(_) | ExprKind::Index(..) | ExprKind::Deref(_) | ExprKind::Member(..))
         .then_some((place, target))
 }
@@ -100,53 +93,13 @@ fn store(expr: &Expr) -> Option<Step> {
 }
 
 fn update(expr: &Expr) -> Option<Step> {
-    let change = match &expr.kind {
-        ExprKind::Step { op, target, .. } => {
-            let StmtKind::Expr(by_one) = build::update(*op, (**target).clone(), build::int(1)).kind else {
-                return None;
-            };
-            return update(&by_one);
-        }
-        ExprKind::Update { op, value, via, .. } => {
-            AtomicChange::Combine { op: *op, operand: (**value).clone(), via: via.clone(), is_reversed: false }
-        }
-        ExprKind::Assign(target, value) => combination(target, value)?,
-        _ => return None,
-    };
-    Some((expr.written_place()?.clone(), change, None))
-}
-
-/// Reads `value` as `target op operand` or `operand op target`.
-fn combination(target: &Expr, value: &Expr) -> Option<AtomicChange> {
-    use BinaryOp::*;
-    let ExprKind::Binary(op, left, right) = &as_written(value).kind else { return None };
-    let (op, via) = (*op, left.ty.unqualified());
-    if op.is_comparison() || op.is_logical() {
-        return None;
-    }
-    for (own, other, is_reversed) in [(left, right, false), (right, left, true)] {
-        if as_written(own) == target {
-            return Some(AtomicChange::Combine { op, operand: (**other).clone(), via, is_reversed });
-        }
-    }
-    // OpenACC reads `x + a + b` as `x + (a + b)`.
-    let AtomicChange::Combine { op: first, operand, is_reversed: false, .. } = combination(target, left)? else {
-        return None;
-    };
-    let joining = match (first, op) {
-        (Add, Add) | (Sub, Sub) => Add,
-        (Add, Sub) | (Sub, Add) => Sub,
-        (Mul | BitAnd | BitOr | BitXor, _) if first == op => op,
-        _ => return None,
-    };
-    let operand = build::binary(joining, operand, (**right).clone());
-    Some(AtomicChange::Combine { op: first, operand, via, is_reversed: false })
+    Some((expr.written_place()?.clone(), AtomicChange::of_update(expr)?, None))
 }
 
 /// `v = x++`, `v = x += expr` and the like.
 fn capture_expression(expr: &Expr) -> Option<Step> {
     let ExprKind::Assign(place, value) = &expr.kind else { return None };
-    let value = as_written(value);
+    let value = value.as_written();
     let (target, change, _) = update(value)?;
     let when =
         if matches!(value.kind, ExprKind::Step { is_postfix: true, .. }) { Captured::Before } else { Captured::After };

@@ -34,15 +34,15 @@ impl Repair<'_, '_> {
                 arguments.iter().for_each(|argument| self.pin_overload(*function, argument));
             }
             ExprKind::Builtin(Builtin::OnDevice, arguments) if !self.is_in_kernel => {
-                let numbers = arguments.iter().filter(|device| as_written(device).ty.enumeration.is_none());
+                let numbers = arguments.iter().filter(|device| device.as_written().ty.enumeration.is_none());
                 numbers.for_each(|device| self.cast(device, "acc_device_t".into()));
             }
             ExprKind::Binary(op, left, right) if op.is_comparison() && left.ty.is_pointer() => {
                 let is_equality = matches!(op.symbol(), "==" | "!=");
                 for operand in [left, right] {
-                    let is_ordered_with_zero = !is_equality && as_written(operand).ty.is_integer();
+                    let is_ordered_with_zero = !is_equality && operand.as_written().ty.is_integer();
                     if is_ordered_with_zero
-                        || !(points_to_void(&as_written(operand).ty) || self.converts_freely(operand, &operand.ty))
+                        || !(points_to_void(&operand.as_written().ty) || self.converts_freely(operand, &operand.ty))
                     {
                         self.cast_to(operand, &operand.ty);
                     }
@@ -51,9 +51,9 @@ impl Repair<'_, '_> {
             ExprKind::Conditional(_, then, otherwise) if expr.ty.is_pointer() => {
                 for branch in [then, otherwise]
                     .into_iter()
-                    .filter(|branch| branch.is_implied() && as_written(branch).ty != expr.ty)
+                    .filter(|branch| branch.is_implied() && branch.as_written().ty != expr.ty)
                 {
-                    if !as_written(branch).ty.is_array() {
+                    if !branch.as_written().ty.is_array() {
                         self.convert(branch, &expr.ty, Receiver::Other);
                     }
                 }
@@ -67,14 +67,14 @@ impl Repair<'_, '_> {
             return;
         }
         // Clang takes no two variable-length array types for the same.
-        let has_no_name = ty.is_pointer() && ty.is_variably_modified() && !self.is_null(as_written(value));
+        let has_no_name = ty.is_pointer() && ty.is_variably_modified() && !self.is_null(value.as_written());
         match receiver {
             Receiver::Variable(name) if has_no_name => {
                 self.cast(value, cat!["__typeof__(", self.names.spell(name), ")"])
             }
             Receiver::Place(place) if has_no_name => self.cast(value, self.type_of(place)),
             _ if !self.converts_freely(value, ty) => self.cast_to(value, ty),
-            Receiver::Item if narrows(as_written(value), ty) => self.cast_to(value, ty),
+            Receiver::Item if narrows(value.as_written(), ty) => self.cast_to(value, ty),
             _ => {}
         }
     }
@@ -107,7 +107,7 @@ impl Repair<'_, '_> {
     fn cast(&mut self, value: &Expr, ty: BString) {
         if self.cast.insert(value.span) {
             let (open, close) =
-                if Precedence::of(as_written(value)) < Precedence::Unary { ("(", ")") } else { ("", "") };
+                if Precedence::of(value.as_written()) < Precedence::Unary { ("(", ")") } else { ("", "") };
             self.rewriter.wrap(value.span, cat!["(", ty, ")", open], close);
         }
     }
@@ -148,7 +148,7 @@ impl Repair<'_, '_> {
 
     /// C calls `sqrt` with a `double`, where C++ would pick the overload for a `float`. Kernels name their own functions.
     fn pin_overload(&mut self, function: Math, argument: &Expr) {
-        let given = &as_written(argument).ty;
+        let given = &argument.as_written().ty;
         let is_overloaded = match argument.ty.scalar() {
             Some(Scalar::Double) => !given.is_integer(),
             Some(Scalar::Int) => function == Math::Abs && given.scalar().is_none_or(|scalar| scalar > Scalar::Int),
@@ -164,7 +164,7 @@ impl Repair<'_, '_> {
 
     /// True if C++ converts the value as C does.
     fn converts_freely(&self, value: &Expr, ty: &Type) -> bool {
-        let written = as_written(value);
+        let written = value.as_written();
         match (&written.ty.kind, &ty.kind) {
             (TypeKind::Opaque(_), _) => true,
             _ if ty.enumeration.is_some() => has_enumeration(written, ty),
@@ -193,8 +193,8 @@ impl Repair<'_, '_> {
 
     /// True for a pointer whose target is `const` only in C++: a string, or what a search in constant text finds.
     fn is_const_in_cpp(&self, value: &Expr) -> bool {
-        let is_const = |operand| {
-            let operand = as_written(operand);
+        let is_const = |operand: &Expr| {
+            let operand = operand.as_written();
             self.is_const_in_cpp(operand) || operand.ty.element().is_some_and(|target| target.qualifiers.is_const)
         };
         match &value.kind {
@@ -207,13 +207,6 @@ impl Repair<'_, '_> {
             }
             _ => false,
         }
-    }
-}
-
-pub fn as_written(value: &Expr) -> &Expr {
-    match &value.kind {
-        ExprKind::Convert(operand) if value.is_implied() => as_written(operand),
-        _ => value,
     }
 }
 
@@ -242,7 +235,7 @@ fn is_same(a: &Type, b: &Type) -> bool {
 fn has_enumeration(value: &Expr, ty: &Type) -> bool {
     match &value.kind {
         ExprKind::Conditional(_, then, otherwise) => {
-            [then, otherwise].iter().all(|branch| has_enumeration(as_written(branch), ty))
+            [then, otherwise].iter().all(|branch| has_enumeration(branch.as_written(), ty))
         }
         _ => value.ty.enumeration == ty.enumeration,
     }

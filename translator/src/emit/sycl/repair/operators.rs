@@ -1,7 +1,7 @@
 //! Operators that C++ refuses, or that give another result there.
 
 use super::Repair;
-use super::conversions::{as_written, points_to_void};
+use super::conversions::points_to_void;
 use crate::emit::c::{Code, Precedence, cat};
 use crate::program::{BinaryOp, Expr, ExprKind, Scalar, Type, TypeKind};
 
@@ -26,7 +26,7 @@ impl Repair<'_, '_> {
             ExprKind::Update { op, target, value, .. }
                 if needs_assignment(&target.ty) || is_real_updated_by_complex(expr) =>
             {
-                let value = as_written(value);
+                let value = value.as_written();
                 self.spell_out(
                     expr,
                     *op,
