@@ -126,9 +126,15 @@ impl<'a> Machine<'a, '_> {
                     replica.refresh(&write.reach);
                 }
             }
-            if let Some(gap) = replica.gap_under(&read.reach, object.size.as_ref()) {
-                let update = self.missing_update(id, gap, side);
-                return self.report.bad_read(side, read.place, gap, update);
+            // The first iteration reads before anything is written, unless a plain store stands earlier.
+            let is_update = |write: &Touch| with(Use::Read).any(|(_, read)| std::ptr::eq(read.place, write.place));
+            let mut earlier = with(Use::Write).take_while(|(at, _)| *at < position);
+            let is_first = !read.is_guarded && earlier.all(|(_, write)| is_update(write));
+            let at_start =
+                || object.copies[side].gaps.iter().rev().find(|gap| is_first && gap.reach.covers(&read.reach));
+            if let Some(gap) = replica.gap_under(&read.reach, object.size.as_ref()).or_else(at_start).cloned() {
+                let update = self.missing_update(id, &gap, side);
+                return self.report.bad_read(side, read.place, &gap, update);
             }
         }
     }

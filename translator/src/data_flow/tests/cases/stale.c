@@ -102,3 +102,12 @@ int through_calls(int n) {
     fill(a, n);
     return last(a, n * n);
 }
+
+void read_before_any_store(double c[16][16]) {
+    #pragma acc kernels copyout(c[0:16])
+    for (int i = 0; i < 16; i++)
+        for (int j = 0; j < 16; j++) {
+            for (int k = 0; k < j - 1; k++) c[k][j] += 1;
+            c[i][j] = 2 * c[i][j]; //~ uninitialized-read
+        }
+}
