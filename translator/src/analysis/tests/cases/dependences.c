@@ -140,3 +140,13 @@ int ragged(int n, const int *start, double *restrict value, double *restrict col
         first[i] = 1;
     return total;
 }
+
+void components(void) {
+    static double u[3][8][8], flat[4][8];
+#pragma acc kernels
+    for (int i = 1; i < 8; i++) //~ parallel
+        u[0][i][0] = u[1][i - 1][0] + u[0][i][i - 1];
+#pragma acc kernels
+    for (int i = 0; i < 32; i++) //~ sequential !loop-dependence
+        flat[0][i] = flat[1][0];
+}
