@@ -19,6 +19,8 @@ pub enum Side {
 pub struct Copies {
     /// `None` if it is not known what is present.
     pub blocks: Option<Vec<Block>>,
+    /// Code that cannot be seen has returned the object, and no directive has named it since.
+    pub is_newly_returned: bool,
     host: Replica,
     device: Replica,
 }
@@ -188,6 +190,7 @@ impl Copies {
         if self.blocks != other.blocks {
             self.blocks = None;
         }
+        self.is_newly_returned &= other.is_newly_returned;
         self.host.join(&other.host);
         self.device.join(&other.device);
     }

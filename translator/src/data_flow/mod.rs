@@ -5,8 +5,9 @@
 //! device's copy is sure to be out of date ([`copies`]). Where paths meet, only what holds on all of them is kept, and
 //! an object that the machine loses sight of is followed no further. So a fault may be missed, but is not made up.
 //!
-//! Three things are taken for granted: sizes are not negative, loops of unknown length and the writes in a region
-//! run, and pointers that come from outside the unit lead to different objects.
+//! Four things are taken for granted: sizes are not negative, loops of unknown length and the writes in a region
+//! run, pointers that come from outside the unit lead to different objects, and what another file's function returns
+//! is not on the device if the first clause to name it is `copyout`.
 
 pub mod codes;
 mod copies;

@@ -109,6 +109,8 @@ impl<'a> Machine<'a, '_> {
         self.memory.lose(visible.map(Into::into).chain(values.iter().flat_map(Value::targets)).collect());
         self.spend(self.outline.statics.len() / 16);
         self.wait(&Queue::Unknown, true);
-        if call.ty.is_pointer() { self.allocate(Object::foreign(None)) } else { Value::Unknown }
+        let mut result = Object::foreign(None);
+        result.copies.is_newly_returned = true;
+        if call.ty.is_pointer() { self.allocate(result) } else { Value::Unknown }
     }
 }

@@ -87,6 +87,9 @@ impl<'a> Machine<'a, '_> {
             let used = copies.known_blocks().iter().find(is_used).map(|block| block.range.clone());
             section.range = used.or(section.range.take()).or(copies.is_absent().then_some(stand_in));
         }
+        if std::mem::take(&mut copies.is_newly_returned) && matches!(section.action, Action::CopyOut { .. }) {
+            copies.blocks = Some(Vec::new());
+        }
         let (structured_count, dynamic_count) = if count == Count::Structured { (1, 0) } else { (0, 1) };
         match (copies.presence(section.range.as_ref()), &mut copies.blocks, section.range.clone()) {
             (Presence::Inside(position), Some(blocks), _) => {
@@ -151,6 +154,7 @@ impl<'a> Machine<'a, '_> {
     /// An `update`.
     pub(super) fn refresh(&mut self, section: &Section<'a>, if_present: bool, step: &Step) {
         let Some(Object { copies, .. }) = self.memory.get_mut(section.object) else { return };
+        copies.is_newly_returned = false;
         match copies.presence(section.range.as_ref()) {
             Presence::Absent if if_present => {}
             Presence::Absent => self.miss(section.base, section.object, step.origin),

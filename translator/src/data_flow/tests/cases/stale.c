@@ -103,7 +103,10 @@ int through_calls(int n) {
     return last(a, n * n);
 }
 
-void read_before_any_store(double c[16][16]) {
+void *allocate(int bytes);
+
+void read_before_any_store(void) {
+    double (*c)[16] = allocate(16 * sizeof *c);
     #pragma acc kernels copyout(c[0:16])
     for (int i = 0; i < 16; i++)
         for (int j = 0; j < 16; j++) {
