@@ -1,4 +1,6 @@
-/* Clauses as people write them: old spellings, `a[n]`, bare pointers and array parameters (warnings allowed). */
+/* Clauses as people write them: old spellings, `a[n]`, bare pointers, array parameters and rows that are not there
+   yet (warnings allowed). */
+// expect: 23 rows
 #include <stdio.h>
 #include <stdlib.h>
 #define ROWS 6
@@ -11,6 +13,23 @@ static void scale(double grid[ROWS][COLS], double *factor)
 #pragma acc loop gang(16) vector(32)
         for (int c = 0; c < COLS; c++)
             grid[r][c] *= factor[c];
+}
+
+static int **jagged(void)
+{
+    int **rows = malloc(ROWS * sizeof *rows);
+    if (!rows)
+        exit(1);
+#pragma acc enter data create(rows[0:ROWS][0:1])
+    for (int r = 0; r < ROWS; r++) {
+        rows[r] = malloc((r + 1) * sizeof **rows);
+#pragma acc enter data create(rows[r:1][0:r + 1])
+    }
+#pragma acc parallel loop present(rows)
+    for (int r = 0; r < ROWS; r++)
+        rows[r][r] = r * r;
+#pragma acc update self(rows[3:1][0:4])
+    return rows;
 }
 
 int main(void)
@@ -27,7 +46,12 @@ int main(void)
 #pragma acc update host(factor[1:2])
 #pragma acc exit data delete(factor)
     printf("%.0f %.0f %.0f\n", grid[ROWS - 1][COLS - 1], twice[n - 1], factor[2]);
+    printf("%d\n", jagged()[3][3]);
     free(factor);
     free(twice);
     return 0;
 }
+
+// kernel: a work-item per (r, c), lanes on c
+// kernel: a work-item per r
+// kernel: a work-item per c

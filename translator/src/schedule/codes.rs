@@ -17,6 +17,7 @@ pub static ALL: &[&Code] = &[
     &DIRECTIVE_IN_REGION,
     &MISSING_DATA_CLAUSE,
     &RECURSION,
+    &UNSET_ROWS,
 ];
 
 pub static BARE_POINTER: Code = Code {
@@ -222,4 +223,18 @@ int factorial(int n) { return n ? n * factorial(n - 1) : 1; }
 ```
 
 Rewrite the function as a loop.",
+};
+
+pub static UNSET_ROWS: Code = Code {
+    name: "unset-rows",
+    summary: "A clause maps the rows of a table of pointers that has only just been allocated.",
+    explanation: "\
+A second range follows each pointer in the table, and these hold garbage. accport maps the table alone.
+
+```c
+double **rows = malloc(n * sizeof *rows);
+#pragma acc enter data create(rows[0:n][0:1])
+```
+
+Write `create(rows[0:n])`, and map each row once it has been allocated: `create(rows[i:1][0:m])`.",
 };

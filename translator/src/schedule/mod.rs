@@ -42,6 +42,7 @@ mod sweep;
 mod teams;
 mod tiles;
 mod transpose;
+mod unset_rows;
 mod variants;
 
 pub(crate) use self::sections::is_bare_pointer;

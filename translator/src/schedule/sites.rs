@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::device_code::DeviceCode;
 use super::environment::Survey;
-use super::{Options, codes, sections};
+use super::{Options, codes, sections, unset_rows};
 use crate::analysis::Facts;
 use crate::diagnostic::Diagnostic;
 use crate::plan::{DeviceVerb, Plan, Queue, Site, SiteKind, Wait};
@@ -80,7 +80,10 @@ impl<'a> Planner<'a> {
         directive: &'a Directive,
         body: Option<&Stmt>,
     ) {
-        let mappings = sections::mappings(self.unit, directive, body, self.diagnostics);
+        let mut mappings = sections::mappings(self.unit, directive, body, self.diagnostics);
+        if let Some(function) = function.and_then(|id| self.unit[id].own_body()) {
+            unset_rows::leave_out(self.unit, function, stmt, &mut mappings, self.diagnostics);
+        }
         let if_present = directive.has(|clause| matches!(clause, ClauseKind::IfPresent));
         let body = body.map_or(Span::NONE, |body| body.span);
         let kind = match directive.kind {
