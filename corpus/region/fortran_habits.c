@@ -9,6 +9,7 @@
 #define ROWS 40
 
 static double field[3][N + 1][N + 1], entries[ROWS * ROWS], sums[ROWS];
+static double place[ROWS * ROWS][3], force[ROWS * ROWS][3], image[512][256];
 static int starts[ROWS + 1], load[5], diagonal[N];
 
 #pragma acc routine seq
@@ -32,7 +33,7 @@ int main(void)
         }
 #pragma acc parallel loop
     for (k = 0; k < ROWS * ROWS; k++)
-        entries[k] = k * weight(k);
+        entries[k] = place[k][2] = k * weight(k);
 
 #pragma acc parallel loop gang
     for (j = 0; j < ROWS; j++) {
@@ -57,6 +58,25 @@ int main(void)
         field[2][j][i] = field[2][j][i] - 0.5 * (field[2][j - 1][i] + field[2][j][i - 1]);
     }
 
+    /* Each atom of a cell meets those of the next. */
+#pragma acc parallel loop
+    for (k = 0; k < ROWS - 1; k++) {
+        first = starts[k + 1];
+        last = starts[k + 2];
+        for (i = starts[k]; i < first; i++)
+            for (j = first; j < last; j++)
+                force[i][0] += place[j][0] + place[j][2] + k;
+    }
+#pragma acc kernels
+    for (k = 0; k < 512; k++)
+        for (j = 0; j < 256; j++) {
+            sum = 0;
+            for (i = 0; i < N; i++)
+                sum += entries[(i * j + k) % ROWS];
+            image[k][j] = sum;
+        }
+    printf("%.2f %.3f\n", force[100][0], image[500][77]);
+
     for (sum = 0, j = 0; j <= N; j++)
         for (i = 0; i <= N; i++)
             sum += (i + 1) * field[2][j][i] + j * field[1][j][i];
@@ -69,3 +89,5 @@ int main(void)
 // kernel: a work-group per j; the sum over k is a group reduction
 // kernel: a work-item per j
 // kernel: a work-item per k
+// kernel: a work-group per k, lanes on i
+// kernel: a work-item per (k, j), lanes on j

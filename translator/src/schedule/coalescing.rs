@@ -14,28 +14,13 @@ const SCATTERED: u64 = 4;
 const FEW_TRIPS: i128 = 16;
 
 impl Scheduler<'_> {
-    /// The cost of the accesses in `work` if the lanes differ in `counter`.
-    pub fn scatter(&self, work: &Candidate, counter: &Var) -> u64 {
-        // In `for (k = start[i]; …)` the rows lie apart, though no subscript mentions `i`.
-        let starts_anywhere = *counter != work.counted.counter
-            && work.counted.first.any(&mut |expr| {
-                loops::reads_memory(expr)
-                    || matches!(expr.kind, ExprKind::Binary(BinaryOp::Mul, ..)) && expr.mentions(counter)
-                    || expr.as_var().is_some_and(|var| {
-                        let is_own = !self.environment.outer.contains(var) && !self.declared_on_host.contains(var);
-                        var != counter && (is_own || self.is_loaded(var))
-                    })
-            });
+    /// The cost of the accesses in `work` if the lanes share `level`, which is that loop or one around it.
+    pub fn scatter(&self, work: &Candidate, level: &Candidate) -> u64 {
+        let counter = &level.counted.counter;
+        let starts_anywhere = *counter != work.counted.counter && starts_apart(work, level);
         let cost = |access: &Access| if starts_anywhere { SCATTERED } else { self.cost(access, counter) };
         let repeats = |access: &&Access| self.facts.stride(access, &work.counted.counter) != Stride::Bytes(0);
         self.facts.effects(work.body).accesses.iter().filter(repeats).map(cost).sum()
-    }
-
-    /// Whether the region assigns the variable something that it reads from memory.
-    fn is_loaded(&self, var: &Var) -> bool {
-        self.body.any_expression(&mut |expr| {
-            matches!(&expr.kind, ExprKind::Assign(target, value) if target.as_var() == Some(var) && value.any(&mut loops::reads_memory))
-        })
     }
 
     /// The position in a nest of the loop that is best for the lanes. A tie goes to the inner one.
@@ -67,4 +52,14 @@ impl Scheduler<'_> {
 
 pub fn has_few_trips(level: &Candidate) -> bool {
     space::trips(&level.counted).int_value().is_some_and(|trips| trips < FEW_TRIPS)
+}
+
+/// In `for (k = start[i]; …)` the iterations of `i` work far apart, though no subscript mentions `i`.
+fn starts_apart(inner: &Candidate, outer: &Candidate) -> bool {
+    let mut changing = outer.body.free_variables().written;
+    outer.body.walk(&mut |stmt| changing.extend(stmt.declared_variables()));
+    inner.counted.first.any(&mut |expr| {
+        let leaps = loops::reads_memory(expr) || matches!(expr.kind, ExprKind::Binary(BinaryOp::Mul, ..));
+        leaps && expr.mentions(&outer.counted.counter) || expr.as_var().is_some_and(|var| changing.contains(var))
+    })
 }

@@ -10,23 +10,30 @@ use crate::program::{Stmt, StmtKind, Var, build};
 /// With fewer iterations than this, the outer loops alone leave most of a GPU idle.
 const FEW_TEAMS: i128 = 2048;
 
+/// With this many, they fill it by themselves.
+pub const ENOUGH_ITEMS: i128 = 1 << 17;
+
 impl Scheduler<'_> {
     /// Whether lanes are better spent on the inner loops than on the chain.
     pub fn teams_pay(&self, team: &Team, chain: &[Candidate]) -> bool {
         let mut inner = Vec::new();
         self.find_lane_loops(team, chain[chain.len() - 1].body, &mut inner);
         inner.retain(|loops| loops.len() > 1 || !coalescing::has_few_trips(&loops[0]));
-        let best_outer = &chain[self.best_for_lanes(chain)].counted.counter;
+        let best_outer = &chain[self.best_for_lanes(chain)];
         let (mut on_outer, mut on_inner) = (0, 0);
         for loops in &inner {
             let work = &loops[loops.len() - 1];
             on_outer += self.scatter(work, best_outer);
-            on_inner += self.scatter(work, &work.counted.counter);
+            on_inner += self.scatter(work, work);
         }
         let count = chain
             .iter()
             .try_fold(1, |count, level| Some(count * space::trips(&level.counted).int_value()?.min(FEW_TEAMS)));
-        let breaks_tie = inner.iter().any(|loops| loops[0].is_asked) || count.is_some_and(|count| count < FEW_TEAMS);
+        let breaks_tie = match count {
+            Some(..FEW_TEAMS) => true,
+            Some(ENOUGH_ITEMS..) => false,
+            _ => inner.iter().any(|loops| loops[0].is_asked),
+        };
         !inner.is_empty() && (on_inner < on_outer || on_inner == on_outer && breaks_tie)
     }
 
@@ -65,8 +72,7 @@ impl Scheduler<'_> {
         self.find_lane_loops(team, innermost.body, &mut deeper);
         let is_better = |loops: &Vec<Candidate>| {
             let work = &loops[loops.len() - 1];
-            !coalescing::has_few_trips(work)
-                && self.scatter(work, &work.counted.counter) < self.scatter(work, &innermost.counted.counter)
+            !coalescing::has_few_trips(work) && self.scatter(work, work) < self.scatter(work, innermost)
         };
         (!deeper.iter().any(is_better)).then_some(chain)
     }

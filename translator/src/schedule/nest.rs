@@ -91,7 +91,7 @@ impl Scheduler<'_> {
             let is_wanted = inner.is_asked
                 || self.may_spread_unasked(&inner) && {
                     let outer = &chain[self.best_for_lanes(&chain)];
-                    self.scatter(&inner, &inner.counted.counter) < self.scatter(&inner, &outer.counted.counter)
+                    self.scatter(&inner, &inner) < self.scatter(&inner, outer)
                 };
             if !is_wanted || !top.is_simple() || !inner.is_simple() || !inner.facts.reductions.iter().all(is_outer) {
                 break;

@@ -2,6 +2,7 @@
 //! launch, and otherwise runs the ordinary kernel. Either is right at any size.
 
 use super::Schedule;
+use super::lanes::ENOUGH_ITEMS;
 use super::loops::Candidate;
 use super::region::Scheduler;
 use super::reuse::Axis;
@@ -12,8 +13,7 @@ use crate::program::{BinaryOp, Expr, Span, Stmt, build};
 /// Fewer results than this make too few tiles of two axes to fill a GPU.
 const RESULTS_FOR_TILES: i128 = 1 << 18;
 
-/// With this many work-items, or teams, the outer loop fills a GPU without slices.
-const ENOUGH_ITEMS: i128 = 1 << 17;
+/// With this many teams, the outer loop fills a GPU without slices.
 const ENOUGH_TEAMS: i128 = 100;
 
 /// An inner loop must be this long to be worth slicing, for work-items and for teams.
