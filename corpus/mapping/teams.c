@@ -43,6 +43,19 @@ static void run(int cols)
     }
     printf("%ld %ld %ld %ld\n", digest(a, ROWS * cols), digest(b, ROWS * cols), digest(rounds, ROWS), total);
 
+    /* Any lane may raise a flag that all of them then read. */
+#pragma acc parallel loop copy(a[0:ROWS * cols])
+    for (int r = 0; r < ROWS; r++) {
+        int mark = -1;
+#pragma acc loop
+        for (int c = 0; c < cols; c++)
+            if (a[r * cols + c] == 3 * r)
+                mark = 40;
+#pragma acc loop
+        for (int c = 0; c < cols; c++)
+            a[r * cols + c] += mark;
+    }
+
     /* The leader's store must not overtake the lanes' reads of the same element. */
     int pivot;
 #pragma acc parallel loop copy(a[0:ROWS * cols])

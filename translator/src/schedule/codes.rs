@@ -18,6 +18,7 @@ pub static ALL: &[&Code] = &[
     &MISSING_DATA_CLAUSE,
     &RECURSION,
     &UNSET_ROWS,
+    &UNSPREAD_LOOP,
 ];
 
 pub static BARE_POINTER: Code = Code {
@@ -237,4 +238,25 @@ double **rows = malloc(n * sizeof *rows);
 ```
 
 Write `create(rows[0:n])`, and map each row once it has been allocated: `create(rows[i:1][0:m])`.",
+};
+
+pub static UNSPREAD_LOOP: Code = Code {
+    name: "unspread-loop",
+    summary: "A loop has independent iterations, but something in or around it keeps it on one work-item.",
+    explanation: "\
+Each parallel loop becomes a kernel of its own, and the host runs the code around it. That is not possible through a
+`goto` or a `switch`, or when a pointer that the device computes must pass from one kernel to the next. The result is
+right, but slow. The message names the cause.
+
+```c
+#pragma acc parallel
+switch (mode) {
+case 1:
+#pragma acc loop
+    for (int i = 0; i < n; i++)
+        a[i] *= 2;
+}
+```
+
+Move the control flow out of the region, and give the loop its own `parallel loop`.",
 };

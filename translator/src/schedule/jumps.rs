@@ -20,7 +20,7 @@ pub fn has_continue(body: &Stmt) -> bool {
     leaving(body).iter().any(|jump| matches!(jump.kind, StmtKind::Continue))
 }
 
-/// Code with a `goto` is never cut apart, since the jump and its label could land in different pieces.
+/// An iteration with a `goto` stays with one work-item, since cutting it apart could part the jump from its label.
 pub fn has_goto(stmt: &Stmt) -> bool {
     stmt.any(&mut |inner| matches!(inner.kind, StmtKind::Goto(_)))
 }

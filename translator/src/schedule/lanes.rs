@@ -52,7 +52,11 @@ impl Scheduler<'_> {
     pub fn lane_loops<'s>(&self, team: &Team, stmt: &'s Stmt) -> Option<Vec<Candidate<'s>>> {
         let level = self.candidate(stmt)?;
         let own = self.private_to(&level);
-        let is_safe = |var: &Var| own.contains(var) || self.is_shared(team, var) || level.reduces(&build::var(var));
+        let is_flag =
+            |var: &Var| level.facts.flags.iter().any(|(flag, _)| flag == var) && is_only_assigned(level.body, var);
+        let is_safe = |var: &Var| {
+            own.contains(var) || self.is_shared(team, var) || level.reduces(&build::var(var)) || is_flag(var)
+        };
         let effects = self.facts.effects(level.body);
         let writes_section = |base: &Base| team.private_section(base).is_some_and(|pointer| !own.contains(pointer));
         let is_possible = level.is_simple()
@@ -76,4 +80,10 @@ impl Scheduler<'_> {
         };
         (!deeper.iter().any(is_better)).then_some(chain)
     }
+}
+
+/// Whether each mention of `var` is a whole statement `var = …;`.
+fn is_only_assigned(body: &Stmt, var: &Var) -> bool {
+    let is_assignment = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Expr(expr) if loops::assigns(expr, var));
+    !body.any(&mut |stmt| !is_assignment(stmt) && stmt.expressions().iter().any(|expr| expr.mentions(var)))
 }

@@ -1,11 +1,11 @@
 //! Recognises the loops whose iterations may run at once.
 
+use super::Schedule;
 use super::region::Scheduler;
-use super::{Schedule, reduction};
 use crate::analysis::{Counted, LoopFacts, Order, Reduction, RegionFacts};
 use crate::program::{
-    Atomic, AtomicChange, BinaryOp, ClauseKind, Compute, Directive, DirectiveKind, Expr, ExprKind, Span, Stmt,
-    StmtKind, Var, build,
+    Atomic, AtomicChange, BinaryOp, ClauseKind, Directive, DirectiveKind, Expr, ExprKind, Span, Stmt, StmtKind, Var,
+    build,
 };
 
 /// A loop that can be spread over work-items.
@@ -66,28 +66,9 @@ impl Scheduler<'_> {
         };
         facts.reductions.retain(|reduction| !is_atomic(&reduction.target));
 
-        let keeps_order =
-            |reduction: &Reduction| self.options.strict_fp && reduction::rounds(reduction) && !reduction.is_declared;
-        let is_unsupported = |reduction: &Reduction| {
-            let target = &reduction.target;
-            !(target.ty.is_arithmetic()
-                || target.as_var().is_some()
-                    && target.ty.element().is_some_and(|element| element.innermost().is_arithmetic()))
-        };
-        let exposed =
-            |var: &Var| body.any_expression(&mut |expr| expr.addressed_place().and_then(Expr::as_var) == Some(var));
-        // Only the user can say that the order of the output does not matter.
-        let is_asserted = directive.is_some_and(|directive| {
-            let is_parallel = self.directive.kind == DirectiveKind::Compute(Compute::Parallel);
-            directive.has(|clause| matches!(clause, ClauseKind::Independent))
-                || is_parallel && !directive.has(|clause| matches!(clause, ClauseKind::Auto | ClauseKind::Seq))
-        });
         let is_refused = self.tests_failed && !tests.is_empty()
-            || !is_asserted && self.unit.prints(body)
             || !is_asked && !facts.atomic_updates.is_empty()
-            || counted.first.mentions(&counted.counter)
-            || facts.reductions.iter().any(|reduction| keeps_order(reduction) || is_unsupported(reduction))
-            || facts.last_values.iter().any(|var| !var.ty.is_arithmetic() || exposed(var));
+            || self.obstacle(directive, body, &facts).is_some();
         let is_seq = directive.is_some_and(|directive| directive.has(|clause| matches!(clause, ClauseKind::Seq)));
         (!is_refused).then_some(Candidate {
             stmt,
@@ -120,6 +101,10 @@ impl Candidate<'_> {
         let varies = |expr: &Expr| expr.mentions(&self.counted.counter) || expr.any(&mut reads_memory);
         statements(self.body).len() == 1 && ![first, bound, step].into_iter().any(varies)
     }
+}
+
+pub fn assigns(expr: &Expr, var: &Var) -> bool {
+    expr.written_place().and_then(Expr::as_var) == Some(var)
 }
 
 pub fn reads_memory(expr: &Expr) -> bool {

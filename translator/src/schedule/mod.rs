@@ -28,6 +28,7 @@ mod loops;
 mod managed;
 mod names;
 mod nest;
+mod obstacles;
 mod private;
 mod reduction;
 mod region;

@@ -172,7 +172,7 @@ impl Scheduler<'_> {
                         .iter()
                         .any(|other| other.is_write && self.facts.may_overlap(&access.base, &other.base))
             };
-            !stmt.any(&mut |inner| matches!(inner.kind, StmtKind::Loop(..) | StmtKind::Atomic(_)))
+            !stmt.any(&mut |inner| matches!(inner.kind, StmtKind::Loop(..) | StmtKind::Atomic(_) | StmtKind::Goto(_)))
                 && !self.unit.prints(stmt)
                 && effects.accesses.iter().all(is_stable)
                 && effects.writes.iter().all(|var| {

@@ -83,7 +83,7 @@ impl<'a> Planner<'a> {
             privatised: BTreeSet::new(),
             unmeasured: Vec::new(),
             tests_failed: false,
-            is_indivisible: compute == Compute::Serial || super::jumps::has_goto(body),
+            is_indivisible: compute == Compute::Serial,
         };
         let buffer = self.unit.messages.buffer.as_ref().filter(|buffer| scheduler.environment.outer.contains(buffer));
         buffer.inspect(|buffer| scheduler.environment.add_device_pointer(buffer));
@@ -105,6 +105,7 @@ impl<'a> Planner<'a> {
         mappings.extend(scheduler.implicit_mappings(body, &kernels));
         let reach = self.options.managed.then(|| scheduler.reach(body, &kernels, &mut mappings)).flatten();
         scheduler.check_default_none(body, &kernels);
+        scheduler.report_unspread(body, &kernels, false);
         self.next_variable = scheduler.names.next_id;
         self.diagnostics.append(&mut scheduler.diagnostics);
         Some(Region { mappings, reach, steps, on_host, pinned: facts.pinned(), unmeasured: scheduler.unmeasured })

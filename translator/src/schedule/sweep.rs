@@ -48,6 +48,7 @@ impl Scheduler<'_> {
         let has_shape = super::items::can_merge(chain)
             && chain.iter().all(|level| is_plain(level) && is_known(level) && level.is_simple())
             && is_plain(&inner)
+            && !jumps::has_goto(chain[0].body)
             && !inner.facts.reductions.is_empty()
             && inner.facts.reductions.iter().all(|reduction| is_own(&reduction.target))
             && statements.iter().all(|stmt| jumps::leaving(stmt).is_empty())

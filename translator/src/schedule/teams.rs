@@ -11,7 +11,7 @@ use super::loops::{self, Candidate};
 use super::region::Scheduler;
 use super::{items, jumps, names, reduction};
 use crate::analysis::{Access, Base, Reduction, Stride};
-use crate::plan::{Among, Flow, Grid, KernelOp, Step};
+use crate::plan::{self, Among, Flow, Grid, KernelOp, Step};
 use crate::program::{
     BinaryOp, Builtin, Declarator, Expr, ExprKind, LoopHeader, ReductionOp, Scalar, Span, Stmt, StmtKind, Var, build,
 };
@@ -32,6 +32,9 @@ pub struct Team<'t, 's> {
 impl Scheduler<'_> {
     /// `None` if teams would not pay, or the body has code that they cannot run.
     pub fn teams(&mut self, draft: Draft, chain: &[Candidate]) -> Option<Draft> {
+        if jumps::has_goto(chain[0].body) {
+            return None;
+        }
         let merged = (1..=chain.len()).rev().find(|&depth| items::can_merge(&chain[..depth]))?;
         let outer = &chain[..merged];
         let private = self.private_to_all(outer, true);
@@ -138,6 +141,26 @@ impl Scheduler<'_> {
         );
 
         let (mut before, mut after) = (Vec::new(), Vec::new());
+        for (flag, value) in &level.facts.flags {
+            if !self.is_shared(team, flag) {
+                let is_set = self.names.fresh(&format!("sets_{}", flag.name), Scalar::Int);
+                let sets = |stmt: &Stmt| matches!(&stmt.kind, StmtKind::Expr(expr) if loops::assigns(expr, flag));
+                plan::for_each_statement_mut(&mut body, &mut |root| {
+                    root.walk_mut(&mut |stmt| {
+                        if sets(stmt) {
+                            *stmt = build::assign(build::var(&is_set), build::int(1));
+                        }
+                    });
+                });
+                before.push(Flow::Plain(build::declare(&is_set, Some(build::int(0)))));
+                after.push(Flow::Op(KernelOp::Reduce(is_set.clone(), ReductionOp::Or)));
+                after.push(Flow::Plain(build::when(
+                    build::var(&is_set),
+                    build::assign(build::var(flag), value.clone()),
+                )));
+                team.notes.push(format!("; {} is set by a group vote", flag.name));
+            }
+        }
         let own = level.facts.reductions.iter().filter(|reduction| !team.outer[0].reduces(&reduction.target));
         let own: Vec<_> = own.collect();
         for reduction in &own {
@@ -294,7 +317,7 @@ fn can_start_in_every_lane(var: &Var, op: ReductionOp, earlier: &[Step]) -> bool
         _ => return true,
     };
     for step in earlier.iter().rev() {
-        let code = crate::plan::as_serial(std::slice::from_ref(step));
+        let code = plan::as_serial(std::slice::from_ref(step));
         let value = match (step, code.free_variables().written.contains(var)) {
             (Flow::Plain(Stmt { kind: StmtKind::Declare(list), .. }), false) => {
                 match list.iter().find(|item| item.var == *var) {
