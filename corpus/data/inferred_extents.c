@@ -56,3 +56,7 @@ int main(void)
     printf("%d %d %d\n", a[7], a[599], a[N - 1]);
     return 0;
 }
+
+// kernel: a work-item per i
+// kernel: a work-item per i
+// kernel: a work-item per i

@@ -150,4 +150,4 @@ skip:
     return 0;
 }
 
-// kernel: one work-item
+// kernel: a work-item per n

@@ -15,3 +15,5 @@ int main(int argc, char **argv)
     printf("%d\n", v[49]);
     return 0;
 }
+
+// kernel: one work-item

@@ -23,3 +23,7 @@ int main(void)
     printf("%ld %ld\n", table[100], table[3 * COLS + 100]);
     return 0;
 }
+
+// kernel: a work-group per r and slice of c
+// kernel: a work-item per r combines the slices
+// kernel: a work-group per r; the sum over c is a group reduction

@@ -61,3 +61,14 @@ int main(int argc, char **argv)
     printf("%ld\n", count);
     return 0;
 }
+
+// kernel: a work-item per i
+// kernel: a work-item per i
+// kernel: a work-item per i
+// kernel: a work-item per c
+// kernel: a work-item per i
+// kernel: a work-item per u
+// kernel: a work-item per i
+// kernel: a work-item per k
+// kernel: a work-item per i; count is reduced across the grid
+// kernel: a work-item per i; count is reduced across the grid

@@ -50,3 +50,6 @@ int main(void)
     }
     return 0;
 }
+
+// kernel: a work-item per (r, c), lanes on c
+// kernel: a work-group per r, lanes on c; the sum over c is a group reduction

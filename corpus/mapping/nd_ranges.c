@@ -55,3 +55,8 @@ int main(void)
     free(v);
     return 0;
 }
+
+// kernel: a work-item per (j, i), lanes on i
+// kernel: a work-item per (i, j, k), lanes on i
+// kernel: a work-item per (a, b, c, d, e), lanes on e
+// kernel: a work-item per (j, i), lanes on i

@@ -38,3 +38,6 @@ int main(int argc, char **argv)
     free(weights);
     return 0;
 }
+
+// kernel: a work-item per i
+// kernel: a work-item per i

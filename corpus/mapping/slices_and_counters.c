@@ -65,3 +65,13 @@ int main(void)
     printf("%d %d %d %.1f %.1f\n", count[0], count[99], count[8999], weight[0], weight[6]);
     return 0;
 }
+
+// kernel: a work-item per c and slice of r
+// kernel: a work-item per c combines the slices
+// kernel: a work-item per c
+// kernel: a work-group per r and slice of c
+// kernel: a work-item per r combines the slices
+// kernel: a work-group per r; the sum over c is a group reduction
+// kernel: a work-item per i, and each work-group counts into its own count in local memory
+// kernel: a work-item per i
+// kernel: a work-item per i, and each work-group counts into its own weight in local memory

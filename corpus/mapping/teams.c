@@ -93,3 +93,8 @@ int main(void)
     printf("%ld\n", digest(sums, 6));
     return 0;
 }
+
+// kernel: a work-group per r, lanes on c; the maximum over c is a group reduction; the sum over c is a group reduction; total is reduced across the grid
+// kernel: a work-group per r, lanes on c; mark is set by a group vote
+// kernel: a work-group per r, lanes on c
+// kernel: a work-group per p; the sum over (q, r) is a group reduction

@@ -136,3 +136,21 @@ int main(void)
     }
     return 0;
 }
+
+// kernel: a work-group per tile of 128 by 128 (i, j), with a_tile and b_tile in local memory
+// kernel: a work-group per (i, j); the sum over k is a group reduction
+// kernel: a work-group per tile of 128 by 128 (i, j), with a_tile and b_tile in local memory
+// kernel: a work-item per (batch, i, j), lanes on j
+// kernel: a work-group per tile of 512 i and slice of j, with point_tile in local memory
+// kernel: a work-item per i combines the slices; total is reduced across the grid
+// kernel: a work-item per i; total is reduced across the grid
+// kernel: a work-group per tile of 1152 i and slice of j, with signal_tile and tap_tile in local memory
+// kernel: a work-item per i combines the slices
+// kernel: a work-group per i; the sum over j is a group reduction
+// kernel: a work-group per tile of 1152 i and slice of k, with signal_tile and tap_tile in local memory
+// kernel: a work-item per i combines the slices
+// kernel: a work-item per i
+// kernel: a work-group per tile of 32 by 32 (j, i), which transposes in in local memory
+// kernel: a work-item per (i, j), lanes on i
+// kernel: a work-group per tile of 512 i, with v_tile in local memory
+// kernel: a work-item per i

@@ -67,3 +67,6 @@ int main(void)
             printf("%ld%c", results[r][k], k == 5 ? '\n' : ' ');
     return 0;
 }
+
+// kernel: a work-item per i; seen, small, half, wide, product, all_bits, any_bits, odd_bits, top, least, exact, every and some are reduced across the grid
+// kernel: a work-group per r; the minimum over c is a group reduction; the sum over c is a group reduction; the product over c is a group reduction; the mask over c is a group reduction; the test over c is a group vote

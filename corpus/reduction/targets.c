@@ -62,3 +62,16 @@ int main(int argc, char **argv)
     free(count);
     return 0;
 }
+
+// kernel: a work-item per i; *total is reduced across the grid
+// kernel: a work-item per i; tally.count and tally.mass are reduced across the grid
+// kernel: a work-item per element clears scratch memory
+// kernel: a work-item per i; the sum into count is atomic; each work-item has its own highest
+// kernel: a work-group per element combines the copies of highest
+// kernel: a work-item per element clears scratch memory
+// kernel: a work-item per i
+// kernel: one work-group picks the final top and first_top
+// kernel: a work-item per element clears scratch memory
+// kernel: a work-item per i
+// kernel: one work-group picks the final bottom and last_bottom
+// kernel: one work-group picks the final never and nowhere

@@ -39,3 +39,11 @@ int main(void)
     printf("%d %d\n", v[2], v[N / 2 * 2 - 2]);
     return 0;
 }
+
+// kernel: a work-item per i
+// kernel: a work-item per element clears scratch memory
+// kernel: a work-item per i
+// kernel: one work-group picks the final last
+// kernel: one work-group picks the final untouched
+// kernel: a work-item per (i, j), lanes on j
+// kernel: a work-item per k

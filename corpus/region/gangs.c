@@ -26,3 +26,8 @@ int main(void)
     printf("%d %d\n", scalar, out[0]);
     return 0;
 }
+
+// kernel: a work-item per gang; gangs is reduced across the grid
+// kernel: a work-item per gang2
+// kernel: a work-item per i
+// kernel: one work-item

@@ -48,3 +48,12 @@ int main(void)
     free(v);
     return 0;
 }
+
+// kernel: a work-item per i
+// kernel: one work-item
+// kernel: one work-item
+// kernel: one work-item
+// kernel: a work-item per i; peak is reduced across the grid
+// kernel: one work-item
+// kernel: a work-item per i
+// kernel: a work-item per i
