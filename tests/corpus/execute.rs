@@ -22,7 +22,7 @@ pub fn check(case: &Case, backend: &str, options: &[&str]) -> Result<()> {
     let failures = case.notes("fails");
     if !failures.is_empty() {
         let run = accport("run").output()?;
-        ensure!(run.status.code().is_some_and(|code| code != 0), "expected an error, got {}", run.status);
+        ensure!(!run.status.success(), "expected an error, got {}", run.status);
         return failures.iter().try_for_each(|message| mentions(&run.stderr, message));
     }
 
