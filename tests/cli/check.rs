@@ -85,3 +85,19 @@ fn a_fix_changes_nothing_else() {
     assert_eq!(fs::metadata(folder.path("real.c")).unwrap().permissions().mode() & 0o777, 0o640);
     assert!(folder.path("link.c").is_symlink());
 }
+
+#[test]
+fn cuda_libraries_are_left_to_a_person() {
+    let source = "#include <cublas_not_installed.h>\n\
+                  void f(cublasHandle_t handle, int n, float a, float *x) {\n\
+                  #ifdef __PGI\nacc_copyin(x, 4 * n);\n#endif\n\
+                  #pragma acc parallel loop\nfor (int i = 0; i < n; i++) x[i] = i;\n\
+                  cublasSscal(handle, n, &a, x, 1);\n}\n";
+    let folder = Folder::with(&[("scale.cpp", source)]);
+    let found = folder.succeeds("accport check --format short scale.cpp").stdout;
+    assert_contains(&found, "scale.cpp:4:1: warning: this call is left out");
+    assert_contains(&found, "scale.cpp:8:1: warning: `cublasSscal` belongs to a CUDA library");
+    let port = folder.succeeds("accport translate --to sycl scale.cpp").stdout;
+    assert_contains(&port, "region.parallel_for");
+    assert_contains(&port, "/* port by hand: oneapi::math::blas::column_major::scal */ cublasSscal(");
+}
