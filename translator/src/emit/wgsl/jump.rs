@@ -121,9 +121,13 @@ impl Printer<'_> {
     pub fn switch_by_jumps(&mut self, selector: &Expr, body: &Stmt) {
         let (outer, is_entered) = (self.body.jumps.labels.len(), self.body.jumps.enters(body));
         self.body.jumps.add_labels(&cases(body));
-        let choice = self.scope(|this| this.choose_case(selector, outer));
-        let choice = if is_entered { self.unless_jumping(choice) } else { choice };
-        self.lines(choice);
+        if is_entered {
+            let choice = self.scope(|this| this.choose_case(selector, outer));
+            let choice = self.unless_jumping(choice);
+            self.lines(choice);
+        } else {
+            self.choose_case(selector, outer);
+        }
         let lines = self.scope(|this| {
             this.wrap(Exit::CASES, |this| this.statements(&body.as_slice().iter().collect::<Vec<_>>()));
         });
