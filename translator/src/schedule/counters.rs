@@ -59,6 +59,7 @@ impl Scheduler<'_> {
             && self.environment.outer.contains(array)
             && !self.private_to_all(chain, true).contains(array)
             && self.environment.host_can_compute(&length)
+            && !(array.ty.is_pointer() && self.is_ever_assigned(array))
             && !length.any(&mut |expr| expr.as_var().is_some_and(|var| self.is_ever_assigned(var)));
         is_fit.then(|| Counters { array: array.clone(), op, length, capacity })
     }
@@ -125,18 +126,16 @@ impl Scheduler<'_> {
         draft
     }
 
-    /// A clause's length is only still right if its variables have kept their values.
+    /// A clause's section is only still right if its variables have kept their values.
     fn is_ever_assigned(&self, var: &Var) -> bool {
-        let from = self.directives[0].span.start;
-        let assigns = |expr: &Expr| {
-            (expr.span.start > from || var.is_global()) && expr.written_place().and_then(Expr::as_var) == Some(var)
+        let clause = self.directives[0].span;
+        let changes = |body: &Stmt, expr: &Expr| {
+            let may_follow = expr.span.start > clause.start || var.is_global() && !body.span.contains(clause);
+            may_follow && expr.written_place().and_then(Expr::as_var) == Some(var)
+                || matches!(&expr.kind, ExprKind::AddressOf(place) if place.as_var() == Some(var))
         };
-        let exposes = |expr: &Expr| expr.addressed_place().and_then(Expr::as_var) == Some(var);
-        self.unit
-            .functions
-            .iter()
-            .flat_map(|function| &function.body)
-            .any(|body| body.any_expression(&mut |expr| assigns(expr) || exposes(expr)))
+        let mut bodies = self.unit.functions.iter().flat_map(|function| &function.body);
+        bodies.any(|body| body.any_expression(&mut |expr| changes(body, expr)))
     }
 }
 

@@ -29,23 +29,25 @@ pub struct Slices {
 }
 
 impl Scheduler<'_> {
-    /// The first kernel runs none of the nest's stores, so the inner loop must not need them.
+    /// The first kernel runs none of the nest's stores, so nothing that it does run may need them.
     pub fn can_slice(&self, sweep: &Sweep) -> bool {
-        let inner = self.facts.effects(&sweep.body);
-        let is_independent = |stmt: &Stmt| {
+        let reads = |stmt: &Stmt, written: &Access| {
+            let accesses = self.facts.effects(stmt).accesses;
+            accesses.iter().any(|access| !access.is_write && self.facts.may_overlap(&written.base, &access.base))
+        };
+        let bounds = [&sweep.first, &sweep.end].map(|bound| build::stmt(StmtKind::Expr(bound.clone())));
+        let is_independent = |(position, stmt): (usize, &Stmt)| {
             let effects = self.facts.effects(stmt);
             let is_read = |written: &Access| {
-                !sweep.inner.reduces(&written.place)
-                    && inner
-                        .accesses
-                        .iter()
-                        .any(|access| !access.is_write && self.facts.may_overlap(&written.base, &access.base))
+                let later = sweep.before[position + 1..].iter().filter(|later| self.is_pure(sweep, later));
+                later.chain(&bounds).any(|later| reads(later, written))
+                    || !sweep.inner.reduces(&written.place) && reads(&sweep.body, written)
             };
             self.is_pure(sweep, stmt)
                 || effects.writes.iter().all(|var| !sweep.private.contains(var))
                     && !effects.accesses.iter().any(|access| access.is_write && is_read(access))
         };
-        sweep.chain.len() == 1 && sweep.inner.is_simple() && sweep.before.iter().all(is_independent)
+        sweep.chain.len() == 1 && sweep.inner.is_simple() && sweep.before.iter().enumerate().all(is_independent)
     }
 
     /// Whether a statement sets nothing but an iteration's own variables.
@@ -149,6 +151,7 @@ impl Scheduler<'_> {
         let is_start = |stmt: &Stmt| {
             let StmtKind::Expr(expr) = &stmt.kind else { return false };
             expr.written_place().is_some_and(|place| sweep.inner.reduces(place))
+                && self.facts.effects(stmt).writes.iter().all(|var| sweep.inner.reduces(&build::var(var)))
                 && !sweep.inner.facts.reductions.iter().any(|reduction| {
                     before.iter().filter(|other| other.any_expression(&mut |expr| *expr == reduction.target)).count()
                         > 1

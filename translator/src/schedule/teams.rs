@@ -177,7 +177,7 @@ impl Scheduler<'_> {
             if let Some(var) = reduction
                 .target
                 .as_var()
-                .filter(|var| !self.is_shared(team, var) && can_start_in_every_lane(var, op, steps))
+                .filter(|var| !self.is_shared(team, var) && self.can_start_in_every_lane(var, op, steps))
             {
                 after.insert(0, Flow::Op(KernelOp::Reduce(var.clone(), op)));
                 continue;
@@ -258,6 +258,38 @@ impl Scheduler<'_> {
         Some(())
     }
 
+    /// Whether all lanes can accumulate on top of the variable's present value: counting it again changes nothing.
+    fn can_start_in_every_lane(&self, var: &Var, op: ReductionOp, earlier: &[Step]) -> bool {
+        let neutral = match op {
+            ReductionOp::Sum | ReductionOp::BitXor => 0.0,
+            ReductionOp::Product => 1.0,
+            _ => return true,
+        };
+        let changes = |code: &Stmt| self.facts.effects(code).writes.contains(var);
+        for step in earlier.iter().rev() {
+            let value = match step {
+                Flow::Plain(Stmt { kind: StmtKind::Declare(list), .. })
+                    if let Some(position) = list.iter().position(|item| item.var == *var) =>
+                {
+                    let mut later = list[position + 1..].iter().flat_map(|item| item.value.clone());
+                    let is_kept = !later.any(|value| changes(&build::stmt(StmtKind::Expr(value))));
+                    list[position].value.as_ref().filter(|_| is_kept)
+                }
+                Flow::Plain(Stmt {
+                    kind: StmtKind::Expr(Expr { kind: ExprKind::Assign(target, value), .. }), ..
+                }) if target.as_var() == Some(var) => Some(&**value),
+                _ if changes(&plan::as_serial(std::slice::from_ref(step))) => None,
+                _ => continue,
+            };
+            return value.is_some_and(|value| match value.unconverted().kind {
+                ExprKind::Int(literal) => literal as f64 == neutral,
+                ExprKind::Float(literal) => literal == neutral,
+                _ => false,
+            });
+        }
+        false
+    }
+
     /// Whether every lane can run the statement, and get the same result.
     fn is_uniform(&self, team: &Team, stmt: &Stmt) -> bool {
         // A flag that other teams set may change between one lane's read and the next's.
@@ -307,38 +339,6 @@ impl Team<'_, '_> {
 /// A loop that has the header's effects and no others.
 pub fn header_only(header: &LoopHeader) -> Stmt {
     build::stmt(StmtKind::Loop(Box::new(header.clone()), Box::new(build::stmt(StmtKind::Empty))))
-}
-
-/// Whether all lanes can accumulate on top of the variable's present value: counting it again changes nothing.
-fn can_start_in_every_lane(var: &Var, op: ReductionOp, earlier: &[Step]) -> bool {
-    let neutral = match op {
-        ReductionOp::Sum | ReductionOp::BitXor => 0.0,
-        ReductionOp::Product => 1.0,
-        _ => return true,
-    };
-    for step in earlier.iter().rev() {
-        let code = plan::as_serial(std::slice::from_ref(step));
-        let value = match (step, code.free_variables().written.contains(var)) {
-            (Flow::Plain(Stmt { kind: StmtKind::Declare(list), .. }), false) => {
-                match list.iter().find(|item| item.var == *var) {
-                    Some(item) => item.value.as_ref(),
-                    None => continue,
-                }
-            }
-            (
-                Flow::Plain(Stmt { kind: StmtKind::Expr(Expr { kind: ExprKind::Assign(target, value), .. }), .. }),
-                true,
-            ) if target.as_var() == Some(var) => Some(&**value),
-            (_, true) => None,
-            (_, false) => continue,
-        };
-        return value.is_some_and(|value| match value.unconverted().kind {
-            ExprKind::Int(literal) => literal as f64 == neutral,
-            ExprKind::Float(literal) => literal == neutral,
-            _ => false,
-        });
-    }
-    false
 }
 
 fn is_guarded(body: &Stmt, reduction: &Reduction) -> bool {
