@@ -3,7 +3,8 @@
 use super::calls::{Calls, is_pure};
 use super::counted::mirrored;
 use crate::program::{
-    AtomicChange, BinaryOp, Builtin, Expr, ExprKind, Math, ReductionOp, Scalar, Stmt, StmtKind, Type, TypeKind, Var,
+    AtomicChange, BinaryOp, Builtin, Expr, ExprKind, Function, Math, ReductionOp, Scalar, Stmt, StmtKind, Type,
+    TypeKind, UnaryOp, Var,
 };
 
 #[derive(Debug)]
@@ -61,6 +62,29 @@ impl<'u> Accumulation<'u> {
                 .then_some(Accumulation { stmt, target, op, companions, last_wins })
         })
     }
+}
+
+/// Whether a place is only ever 0 or 1.
+pub fn holds_truth(function: &Function, place: &Expr) -> bool {
+    let is_flag = |value: &Expr| {
+        let value = value.unconverted();
+        value.ty.scalar() == Some(Scalar::Bool)
+            || matches!(value.int_value(), Some(0 | 1))
+            || matches!(value.kind, ExprKind::Unary(UnaryOp::Not, _))
+            || matches!(value.kind, ExprKind::Binary(op, ..) if op.is_logical() || op.is_comparison())
+    };
+    let own = place.as_var().filter(|var| !var.is_global() && !function.parameters.contains(var));
+    let (Some(var), Some(body), false) = (own, &function.body, is_flag(place)) else { return is_flag(place) };
+    let starts_otherwise = |stmt: &Stmt| {
+        matches!(&stmt.kind, StmtKind::Declare(list)
+            if list.iter().any(|item| item.var == *var && !item.value.iter().all(is_flag)))
+    };
+    let is_spoilt = |expr: &Expr| match &expr.kind {
+        ExprKind::Assign(target, value) => **target == *place && !is_flag(value),
+        ExprKind::AddressOf(target) => **target == *place,
+        _ => expr.written_place() == Some(place),
+    };
+    !body.any(&mut |stmt| starts_otherwise(stmt)) && !body.any_expression(&mut |expr| is_spoilt(expr))
 }
 
 struct Matcher<'a> {

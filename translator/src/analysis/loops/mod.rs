@@ -7,6 +7,7 @@ mod memory;
 mod overlap;
 mod scalars;
 
+use super::accumulation::holds_truth;
 use super::algebra::{Atom, Formula, HostWriter};
 use super::counted::Uncounted;
 use super::dependence::Witness;
@@ -256,7 +257,12 @@ impl<'a, 'u> Judge<'a, 'u> {
         let is_alone = sums().all(|other| std::ptr::eq(other, sum));
         let is_declared = self.clause_for(self.touch(touches[0])).is_some_and(|(declared, _)| declared == op);
         let (target, companions, last_wins) = (sum.target.clone(), sum.companions.clone(), sum.last_wins);
-        (companions.is_empty() || is_alone && companions.iter().all(follows_only)).then_some(Reduction {
+        // Combining the copies turns a 5 into a 1, even if no iteration would have.
+        let is_exact = !matches!(op, ReductionOp::And | ReductionOp::Or)
+            || is_declared
+            || self.is_asserted()
+            || holds_truth(self.region.function, &target);
+        (is_exact && (companions.is_empty() || is_alone && companions.iter().all(follows_only))).then_some(Reduction {
             target,
             op,
             is_declared,
