@@ -76,8 +76,15 @@ impl Program {
 }
 
 /// The warnings that a valid program may draw: they tell why a loop stays serial.
-const ABOUT_SPEED: &[&str] =
-    &["loop-dependence", "possible-dependence", "possible-alias", "uncountable-loop", "early-exit", "load-imbalance"];
+const ABOUT_SPEED: &[&str] = &[
+    "loop-dependence",
+    "possible-dependence",
+    "possible-alias",
+    "uncountable-loop",
+    "early-exit",
+    "load-imbalance",
+    "unspread-loop",
+];
 
 const ABOUT_REPAIRS: &[&str] = &["missing-reduction", "missing-private", "gang-dependence"];
 
