@@ -158,7 +158,7 @@ fn diagnostics() {
     let nested = |open: &str, close: &str, depth| format!("{}1{}", open.repeat(depth), close.repeat(depth));
     let chain: String = (0..2000).map(|n| format!("#define M{n} M{}\n", n + 1)).collect();
     let cases = [
-        ("a\n#include <cuda.h>\n", "2:10 missing-header"),
+        ("a\n#include <absent.h>\n", "2:10 missing-header"),
         (
             "#inlcude <a>\n#define\n#else\n",
             "1:2 bad-preprocessor-line 2:2 bad-preprocessor-line 3:2 bad-preprocessor-line",
