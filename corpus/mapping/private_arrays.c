@@ -34,10 +34,20 @@ int main(int argc, char **argv)
         }
     }
     printf("%d %d\n", out[1], out[N - 1]);
+
+    /* Only the clause and the declaration mention these lengths. */
+    int width = m - 2, window[width];
+#pragma acc parallel loop private(window, work[0:m]) copyout(out)
+    for (int i = 0; i < N; i++) {
+        window[i % 3] = work[i % 5] = i;
+        out[i] = window[i % 3] + 2 * work[i % 5];
+    }
+    printf("%d\n", out[N - 1]);
     free(work);
     free(weights);
     return 0;
 }
 
+// kernel: a work-item per i
 // kernel: a work-item per i
 // kernel: a work-item per i

@@ -172,7 +172,9 @@ impl Scheduler<'_> {
     pub fn give_own_copy(&mut self, draft: &mut Draft, copy: OwnCopy) -> (Var, u32) {
         let OwnCopy { var, start, .. } = &copy;
         let element = copy.element();
-        let is_known = |var: &Var| self.environment.outer.contains(var) || self.declared_on_host.contains(var);
+        let is_known = |var: &Var| {
+            self.declared_on_host.contains(var) || !self.body.any(&mut |stmt| stmt.declared_variables().contains(var))
+        };
         if copy.size().any(&mut |expr| {
             expr.as_var().is_some_and(|var| !is_known(var)) || matches!(expr.kind, ExprKind::Opaque(..))
         }) {
