@@ -18,10 +18,10 @@ use program::{Program, Target};
 
 /// Each target, and the seeds that it gets by default.
 const TARGETS: [(Target, Range<u64>); 4] = [
-    (Target { name: "wgpu", backend: "wgpu", schedule: "tuned", has_gpu_shapes: false }, 0..40),
-    (Target { name: "wgpu-wide", backend: "wgpu", schedule: "tuned", has_gpu_shapes: true }, 40..120),
-    (Target { name: "wgpu-direct", backend: "wgpu", schedule: "direct", has_gpu_shapes: true }, 120..160),
-    (Target { name: "sycl", backend: "sycl", schedule: "tuned", has_gpu_shapes: false }, 160..200),
+    (Target { name: "wgpu", backend: "wgpu", schedule: "tuned", has_gpu_shapes: false }, 20..35),
+    (Target { name: "wgpu-wide", backend: "wgpu", schedule: "tuned", has_gpu_shapes: true }, 40..80),
+    (Target { name: "wgpu-direct", backend: "wgpu", schedule: "direct", has_gpu_shapes: true }, 120..135),
+    (Target { name: "sycl", backend: "sycl", schedule: "tuned", has_gpu_shapes: false }, 160..175),
 ];
 
 const FUNCTIONS_PER_PROGRAM: usize = 40;

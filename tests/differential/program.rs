@@ -86,7 +86,7 @@ const ABOUT_SPEED: &[&str] = &[
     "unspread-loop",
 ];
 
-const ABOUT_REPAIRS: &[&str] = &["missing-reduction", "missing-private", "gang-dependence"];
+const ABOUT_REPAIRS: &[&str] = &["missing-reduction", "missing-private", "missing-atomic", "gang-dependence"];
 
 const UNKNOWN_EXTENT: &str = "unknown-extent";
 

@@ -123,6 +123,9 @@ impl Generator<'_> {
         let mut lengths =
             self.pick(&[[20, 20, 20], [300, 40, 3], [130, 70, 4], [1100, 18, 2], [33, 33, 17], [2, 1, 40]]);
         self.rng.shuffle(&mut lengths);
+        // lavapipe unrolls constant loops of up to 32 iterations, and takes minutes to compile a nest of them.
+        let lengths =
+            lengths.map(|length| if self.has_constant_sizes && (5..40).contains(&length) { 40 } else { length });
         lengths.map(|length| self.rng.usize(length - length / 8..=length))
     }
 
