@@ -15,8 +15,11 @@ fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
     let mut entries = String::new();
     for file in &files {
-        fs::read(file)?.hash(&mut hasher);
-        entries += &format!("({file:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {file:?}))),\n");
+        // `cargo package` rewrites the manifest, and keeps the one that we wrote beside it.
+        let source =
+            Some(file.with_extension("toml.orig")).filter(|original| original.exists()).unwrap_or(file.clone());
+        fs::read(&source)?.hash(&mut hasher);
+        entries += &format!("({file:?}, include_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/\", {source:?}))),\n");
     }
     println!("cargo::rustc-env=ACCPORT_FINGERPRINT={:016x}", hasher.finish());
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
