@@ -2,12 +2,14 @@
 
 mod cc;
 mod check;
+mod project;
 mod run;
 mod rust;
 #[path = "../support.rs"]
 mod support;
 mod translate;
 mod usage;
+mod verify;
 
 use std::fs;
 use std::path::PathBuf;

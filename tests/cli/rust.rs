@@ -39,12 +39,12 @@ fn a_file_with_no_main_becomes_a_safe_library() {
 fn translated(name: &str, source: &str) -> Folder {
     let folder = Folder::with(&[(name, source)]);
     folder.succeeds(&format!("accport translate --to rust {name} -o port"));
-    fs::copy(support::repository().join("Cargo.lock"), folder.path("port/Cargo.lock")).unwrap();
     folder
 }
 
 /// With the workspace's lock file and its target folder, the dependencies are built already.
-fn cargo(folder: &Folder, arguments: &str) -> Command {
+pub fn cargo(folder: &Folder, arguments: &str) -> Command {
+    fs::copy(support::repository().join("Cargo.lock"), folder.path("port/Cargo.lock")).unwrap();
     let mut command = support::command(env!("CARGO"), &folder.path("port"));
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
     command.args(arguments.split(' ')).env("CARGO_TARGET_DIR", target).env("CARGO_NET_OFFLINE", "true");

@@ -29,11 +29,11 @@ fn bad_usage_exits_with_2() {
 
 #[test]
 fn an_unreadable_input_exits_with_1() {
-    let folder = Folder::with(&[("folder/a.c", SUM)]);
+    let folder = Folder::with(&[("folder/a.txt", SUM)]);
     for command in ["check", "run", "cc", "translate --to sycl"] {
         assert_contains(&folder.command(&format!("accport {command} gone.c")).exits(1).stderr, "cannot read gone.c");
     }
-    assert_contains(&folder.command("accport check folder").exits(1).stderr, "cannot read folder");
+    assert_contains(&folder.command("accport check folder").exits(1).stderr, "no C file");
 }
 
 #[test]
@@ -68,4 +68,9 @@ fn missing_tools_are_named() {
     let run = folder.command("accport run --backend sycl a.c").env("ACCPORT_SYCL_CXX", "no-such-cxx").exits(1);
     assert_contains(&run.stderr, "no-such-cxx");
     assert_contains(&folder.command("accport check a.c").env("ACCPORT_CC", "no-such-cc").exits(1).stderr, "no-such-cc");
+}
+
+#[test]
+fn completions_know_the_options() {
+    assert_contains(&Folder::with(&[]).succeeds("accport completions bash").stdout, "--every-run");
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 
-use accport::emit::sycl::SUPPORT_FILES;
+use accport::emit::sycl::support_files;
 use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 
@@ -16,7 +16,7 @@ pub fn check(case: &Case) -> Result<()> {
     let mut snapshots = vec![("diagnostics", report.stderr.to_str_lossy().into_owned())];
     if case.errors_on("sycl").is_empty() {
         let port = translate(case, "sycl")?;
-        let is_support = |place: &Path| SUPPORT_FILES.iter().any(|(name, _)| place == Path::new(name));
+        let is_support = |place: &Path| support_files().any(|(name, _)| place == Path::new(name));
         let is_ported = |place: &Path| has_extension(place, "cpp") || has_extension(place, "h") && !is_support(place);
         snapshots.push(("sycl", listing(&port, is_ported)));
     }

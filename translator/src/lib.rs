@@ -31,11 +31,16 @@ pub mod parse;
 pub mod plan;
 pub mod preprocess;
 pub mod program;
+pub mod report;
 pub mod schedule;
 pub mod source;
 pub mod tree;
+pub mod verify;
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -44,7 +49,9 @@ use diagnostic::Diagnostic;
 use plan::Plan;
 pub use preprocess::FileReader;
 use program::Unit;
+use report::Report;
 use tree::Tree;
+use verify::Probes;
 
 /// A C file to translate.
 #[derive(Debug, Clone)]
@@ -65,6 +72,31 @@ pub struct Options {
     pub dialect_flags: Vec<String>,
     /// `-L` and `-l` flags, for the port's build file.
     pub link_flags: Vec<String>,
+    /// Where the sources' flags differ: the `preprocess` and `dialect_flags` of each, by its path.
+    pub per_source: BTreeMap<PathBuf, Options>,
+    /// The executables. If none is given, each file with `main` makes one with all the files that have none.
+    pub programs: Vec<Program>,
+    /// Whether a port comes with its report.
+    pub reports: bool,
+    /// Goes up by [`STEPS_PER_SOURCE`] for each source, for another thread to show.
+    pub progress: Arc<AtomicUsize>,
+}
+
+/// A source is parsed, and then planned.
+pub const STEPS_PER_SOURCE: usize = 2;
+
+/// An executable of a project.
+#[derive(Debug, Clone)]
+pub struct Program {
+    pub name: PathBuf,
+    pub sources: Vec<PathBuf>,
+    pub link_flags: Vec<String>,
+}
+
+impl Options {
+    fn of(&self, source: &Path) -> &Options {
+        self.per_source.get(source).unwrap_or(self)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -85,6 +117,8 @@ pub struct Translation {
     pub plans: Vec<Plan>,
     /// The port, if one was asked for and there is no error.
     pub tree: Option<Tree>,
+    /// Its page is among the port's files.
+    pub report: Option<Report>,
 }
 
 /// Analyses and schedules the sources, and prints nothing.
@@ -104,9 +138,22 @@ pub fn translate_each(
     options: &Options,
     reader: &dyn FileReader,
 ) -> Vec<Translation> {
-    let port = |planned| finish(vec![planned], Some(target), options);
     workers(sources.len())
-        .install(|| plan_sources(sources.to_vec(), options, reader).into_par_iter().map(port).collect())
+        .install(|| finish_each(plan_sources(sources.to_vec(), options, reader), Some(target), options))
+}
+
+/// As [`translate_each`], with the checks of `accport verify` around each region. With no target it prints nothing.
+pub fn translate_checked(
+    sources: &[Source],
+    target: Option<Target>,
+    options: &Options,
+    reader: &dyn FileReader,
+) -> (Vec<Translation>, Probes) {
+    workers(sources.len()).install(|| {
+        let (mut planned, mut probes) = (plan_sources(sources.to_vec(), options, reader), Probes::default());
+        planned.iter_mut().for_each(|((unit, plan), _)| probes.add(unit, plan));
+        (finish_each(planned, target, options), probes)
+    })
 }
 
 /// Every stage recurses on the syntax tree, so they run on threads with deep stacks.
@@ -122,7 +169,10 @@ type Planned = ((Unit, Plan), Vec<Diagnostic>);
 fn plan_sources(sources: Vec<Source>, options: &Options, reader: &dyn FileReader) -> Vec<Planned> {
     let parse = |Source { path, bytes }| {
         let mut diagnostics = Vec::new();
-        (parse::parse(&path, bytes, &options.preprocess, &options.assumptions, reader, &mut diagnostics), diagnostics)
+        let unit =
+            parse::parse(&path, bytes, &options.of(&path).preprocess, &options.assumptions, reader, &mut diagnostics);
+        options.progress.fetch_add(1, Ordering::Relaxed);
+        (unit, diagnostics)
     };
     let (mut units, mut diagnostics): (Vec<_>, Vec<_>) = sources.into_par_iter().map(parse).unzip();
     link::link(&mut units, &mut diagnostics);
@@ -133,18 +183,33 @@ fn plan_sources(sources: Vec<Source>, options: &Options, reader: &dyn FileReader
         if !diagnostic::has_errors(&diagnostics) && !options.schedule.managed {
             diagnostics.extend(data_flow::check(&unit, &plan));
         }
+        options.progress.fetch_add(1, Ordering::Relaxed);
         ((unit, plan), diagnostics)
     };
     units.into_par_iter().zip(diagnostics).map(plan).collect()
 }
 
+fn finish_each(planned: Vec<Planned>, target: Option<Target>, options: &Options) -> Vec<Translation> {
+    let port = |planned: Planned| {
+        let ((unit, _), _) = &planned;
+        let options = options.of(&unit.text.files()[0].path);
+        finish(vec![planned], target, options)
+    };
+    planned.into_par_iter().map(port).collect()
+}
+
 fn finish(planned: Vec<Planned>, target: Option<Target>, options: &Options) -> Translation {
     let (planned, diagnostics): (Vec<_>, Vec<_>) = planned.into_iter().unzip();
     let mut diagnostics = diagnostics.concat();
-    let tree = target
+    let mut tree = target
         .filter(|_| !diagnostic::has_errors(&diagnostics))
         .map(|target| tree::assemble(&planned, target, options, &mut diagnostics))
         .filter(|_| !diagnostic::has_errors(&diagnostics));
     diagnostic::sort(&mut diagnostics);
-    Translation { diagnostics, plans: planned.into_iter().map(|(_, plan)| plan).collect(), tree }
+    let report = tree.as_mut().zip(target).filter(|_| options.reports).map(|(tree, target)| {
+        let report = Report::new(&planned, tree, target, &diagnostics);
+        tree.add(report::PAGE, report.page(), tree::Origin::Generated);
+        report
+    });
+    Translation { diagnostics, plans: planned.into_iter().map(|(_, plan)| plan).collect(), tree, report }
 }

@@ -264,6 +264,19 @@ ACC_ROUTINE int acc_is_present(void *host, size_t size)
     return is_present;
 }
 
+/// For `accport verify`: the size of the block that a pointer leads to, or 0, and where it starts on each side.
+ACC_ROUTINE size_t accport_block(const void *pointer, char **host, char **device)
+{
+    block found{};
+    perform(__func__, batched, [&](const table &present) {
+        if (const block *reached = present.reached_by(bytes(pointer)))
+            found = *reached;
+    });
+    *host = found.host;
+    *device = found.device;
+    return found.size;
+}
+
 ACC_ROUTINE void *acc_hostptr(void *address)
 {
     void *host;

@@ -89,6 +89,17 @@ extern "C" fn acc_deviceptr(host: Pointer) -> Pointer {
     found.map_or(host, |found| found.map_or(Pointer::NULL, |pointer| Pointer::to(pointer.address)))
 }
 
+/// For `accport verify`: the size of the block that a pointer leads to, or 0, and where it starts on each side.
+#[unsafe(no_mangle)]
+extern "C" fn accport_block(pointer: Pointer, host: &mut Pointer, device: &mut Pointer) -> usize {
+    let size = run("accport_block", SYNC, |context, _| {
+        let Some(block) = context.table.reached_by(pointer.host()) else { return Ok(0) };
+        (*host, *device) = (Pointer::to(block.host.start as u64), Pointer::to(block.device));
+        Ok(block.host.len())
+    });
+    size.unwrap_or(0)
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn acc_hostptr(device: Pointer) -> Pointer {
     let found = run("acc_hostptr", SYNC, |context, _| {

@@ -2,11 +2,13 @@
 
 use std::collections::VecDeque;
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use accport::driver::{Backend, Flags};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
 
 /// What the commands other than `cc` take of gcc's flags.
 const COMPILER_FLAGS: &[&str] =
@@ -34,9 +36,10 @@ Examples:
   accport check --remarks saxpy.c           See how each loop is mapped
   accport translate --to sycl saxpy.c       Print the SYCL port
   accport translate --to rust *.c -o port   Write a Cargo crate
+  accport verify saxpy.c                    Compare the device's results with serial C's
   make CC=\"accport cc\"                      Build with an existing makefile
 
-Exit status: 0 with no errors, 1 for errors in the input, 2 for bad usage."
+Exit status: 0 with no errors, 1 for errors in the input or a failed verify, 2 for bad usage."
 )]
 #[command(name = "accport")]
 struct Cli {
@@ -49,7 +52,7 @@ pub enum Command {
     /// Write the port
     #[command(after_help = with_compiler_flags!("  accport translate --to sycl saxpy.c > saxpy.cpp
   accport translate --to sycl -I include src/*.c -o port
-  accport translate --to rust saxpy.c -o port
+  accport translate --to rust -p compile_commands.json -o port
   accport translate --to sycl --assume 'float *table' - < loop.c"))]
     Translate(Translate),
     /// Report on the directives, and write nothing
@@ -61,6 +64,11 @@ pub enum Command {
     #[command(after_help = with_compiler_flags!("  accport run -DN=4096 jacobi.c -- 100
   ACCPORT_PROFILE=1 accport run --backend sycl main.c solver.c"))]
     Run(Run),
+    /// Compare the device with serial C: region by region, and then the whole program's output and files
+    #[command(after_help = with_compiler_flags!("  accport verify jacobi.c -- 100
+  accport verify --backend sycl -p compile_commands.json --copy data
+  accport verify --port port/build/jacobi --rtol 1e-6 jacobi.c"))]
+    Verify(Verify),
     /// Compile and link as gcc does, to objects and stand-alone programs
     #[command(
         override_usage = "accport cc [OPTIONS] <GCC-STYLE-ARGUMENTS>...",
@@ -81,6 +89,9 @@ Examples:
     },
     /// List the devices and toolchains found, and what is missing
     Devices,
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  accport completions bash > ~/.local/share/bash-completion/completions/accport")]
+    Completions { shell: Shell },
 }
 
 #[derive(Args)]
@@ -88,9 +99,8 @@ pub struct Translate {
     /// The language of the port
     #[arg(long)]
     pub to: Language,
-    /// C files, or - for standard input
-    #[arg(required = true, value_name = "INPUT")]
-    pub inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub inputs: Inputs,
     /// The folder for the port. Without it, one SYCL file goes to standard output
     #[arg(short, long, value_name = "DIR")]
     pub output: Option<PathBuf>,
@@ -103,9 +113,8 @@ pub struct Translate {
 
 #[derive(Args)]
 pub struct Check {
-    /// C files, or - for standard input
-    #[arg(required = true, value_name = "INPUT")]
-    pub inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub inputs: Inputs,
     /// `human` goes to standard error, the others to standard output
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
@@ -121,9 +130,8 @@ pub struct Run {
     /// What runs the kernels
     #[arg(long, value_enum, default_value_t)]
     pub backend: Backend,
-    /// C files, or - for standard input
-    #[arg(required = true, value_name = "INPUT")]
-    pub inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub inputs: Inputs,
     /// The program's arguments
     #[arg(last = true, value_name = "ARGS")]
     pub arguments: Vec<OsString>,
@@ -132,10 +140,55 @@ pub struct Run {
 }
 
 #[derive(Args)]
+pub struct Verify {
+    /// What runs the kernels
+    #[arg(long, value_enum, default_value_t)]
+    pub backend: Backend,
+    #[command(flatten)]
+    pub inputs: Inputs,
+    /// Compare this program, a port that you have built, with the serial build of the inputs
+    #[arg(long, value_name = "EXE", conflicts_with_all = ["backend", "every_run"])]
+    pub port: Option<PathBuf>,
+    /// The relative tolerance for floating-point numbers, in place of the automatic ones
+    #[arg(long, value_name = "NUMBER", value_parser = tolerance)]
+    pub rtol: Option<f64>,
+    /// The absolute tolerance, likewise
+    #[arg(long, value_name = "NUMBER", value_parser = tolerance)]
+    pub atol: Option<f64>,
+    /// Check every run of a region, not only the first 64 and each power of two
+    #[arg(long)]
+    pub every_run: bool,
+    /// A file or folder that the program reads, to copy into its scratch folder
+    #[arg(long, value_name = "PATH")]
+    pub copy: Vec<PathBuf>,
+    /// The program's arguments
+    #[arg(last = true, value_name = "ARGS")]
+    pub arguments: Vec<OsString>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Inputs {
+    /// C files, folders of them, or - for standard input
+    #[arg(required_unless_present = "database", value_name = "INPUT")]
+    pub paths: Vec<PathBuf>,
+    /// A compile_commands.json, or its folder, which gives the files and their flags
+    #[arg(short = 'p', value_name = "DATABASE", conflicts_with = "paths")]
+    pub database: Option<PathBuf>,
+    /// Take only the files of this executable, whose link `accport cc --record` recorded
+    #[arg(long, value_name = "NAME", requires = "database")]
+    pub target: Option<PathBuf>,
+}
+
+#[derive(Args)]
 pub struct Cc {
     /// What runs the kernels. Compile and link with the same one
     #[arg(long, value_enum, default_value_t)]
     pub backend: Backend,
+    /// Add this command to a compile_commands.json. Give an absolute path if the build changes folder
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
     /// Print the versions of accport and of the C compiler
     #[arg(long)]
     pub version: bool,
@@ -215,7 +268,7 @@ pub fn parse() -> (Command, Flags) {
             let option = long.and_then(|long| command.get_arguments().find(|option| option.get_long() == long));
             let is_compiler_flag = match name {
                 "cc" => option.is_none() && text != "--help" && text != "-h",
-                "explain" | "devices" => false,
+                "explain" | "devices" | "completions" => false,
                 _ => COMPILER_FLAGS.iter().any(|flag| text.starts_with(flag)),
             };
             if is_compiler_flag {
@@ -237,6 +290,17 @@ pub fn bad_usage(command: &str, message: impl std::fmt::Display) -> ! {
     let mut cli = Cli::command();
     cli.build();
     cli.find_subcommand_mut(command).expect("the command exists").error(ErrorKind::InvalidValue, message).exit()
+}
+
+pub fn print_completions(shell: Shell) -> io::Result<()> {
+    // The generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "accport", &mut script);
+    io::stdout().write_all(&script)
+}
+
+fn tolerance(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number| (0.0..f64::INFINITY).contains(number)).ok_or("it must be a number, 0 or more")
 }
 
 /// As in gcc, `@FILE` stands for the words in the file, or for itself if it cannot be read.

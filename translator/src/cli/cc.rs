@@ -7,13 +7,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use accport::driver::{Builder, Flags, Linkage, Operand, Stage, SystemCc, run_tool};
+use accport::driver::{Backend, Builder, Flags, Linkage, Operand, Stage, SystemCc, record, run_tool};
 use accport::tree::{STDIN, Tree};
 use anyhow::Result;
 use rayon::prelude::*;
 
 use super::args::{Cc, bad_usage};
-use super::session::{Session, read_sources};
+use super::project::read_sources;
+use super::session::Session;
 
 pub fn cc(arguments: Cc, flags: &Flags) -> Result<()> {
     if arguments.version {
@@ -27,7 +28,7 @@ pub fn cc(arguments: Cc, flags: &Flags) -> Result<()> {
         eprintln!("accport: warning: ignoring `{flag}`");
     }
     let session = Session::new(&arguments.common, flags)?;
-    let builder = Builder::new(arguments.backend, arguments.common.strict_fp, flags, &session.cc, &session.cache)?;
+    let builder = session.builder(arguments.backend, flags)?;
     if let Some(output) = &flags.output {
         builder.protect_sources(output)?;
     }
@@ -35,22 +36,19 @@ pub fn cc(arguments: Cc, flags: &Flags) -> Result<()> {
         return preprocess(&builder, flags);
     }
 
-    let jobs = jobs(&session, &builder, flags)?;
-    let output_of = |source: &Path, extension| {
-        flags
-            .output
-            .clone()
-            .unwrap_or_else(|| Path::new(source.file_name().unwrap_or_default()).with_extension(extension))
-    };
-    let compile_all = |stage, extension| {
-        jobs.par_iter().try_for_each(|job| job.compile(stage, &output_of(&job.source, extension), &builder, flags))
-    };
+    let jobs = jobs(&session, arguments.backend, flags)?;
+    let compile_all =
+        |stage| jobs.par_iter().try_for_each(|job| job.compile(stage, &flags.output_for(&job.source), &builder, flags));
     match flags.stage {
         Stage::Program => link(&jobs, &builder, flags),
         _ if flags.output.is_some() && jobs.len() > 1 => bad_usage("cc", "-o with -c or -S takes only one source"),
-        Stage::Object => compile_all("-c", "o"),
-        Stage::Assembly => compile_all("-S", "s"),
-        Stage::Syntax | Stage::Preprocess => compile_all("-fsyntax-only", "o"),
+        Stage::Object => compile_all("-c"),
+        Stage::Assembly => compile_all("-S"),
+        Stage::Syntax | Stage::Preprocess => compile_all("-fsyntax-only"),
+    }?;
+    match arguments.record {
+        Some(database) if flags.stage >= Stage::Object => record(&database, flags, arguments.common.managed),
+        _ => Ok(()),
     }
 }
 
@@ -109,15 +107,11 @@ impl Job {
 }
 
 /// A job for each source, in the operands' order.
-fn jobs(session: &Session, builder: &Builder, flags: &Flags) -> Result<Vec<Job>> {
-    let c_files = flags.operands.iter().filter_map(|operand| match operand {
-        Operand::C(path) => Some(path.clone()),
-        Operand::Assembly(_) | Operand::Linker(_) => None,
-    });
-    let sources = read_sources(&c_files.collect::<Vec<_>>())?;
+fn jobs(session: &Session, backend: Backend, flags: &Flags) -> Result<Vec<Job>> {
+    let sources = read_sources(flags.c_files())?;
     // An object must not depend on another source, since make would not know.
     let programs = sources.chunks(if flags.stage == Stage::Program { sources.len().max(1) } else { 1 });
-    let trees: Vec<_> = programs.map(|sources| session.port_each(sources, builder.target())).collect::<Result<_>>()?;
+    let trees: Vec<_> = programs.map(|sources| session.port_each(sources, backend.target())).collect::<Result<_>>()?;
     let mut ported = sources.into_iter().zip(trees.into_iter().flatten()).map(|(source, tree)| {
         let is_plain = !tree.units[0].is_ported && source.path != Path::new(STDIN);
         Job { source: source.path, input: if is_plain { Input::PlainC } else { Input::Port(tree) } }
@@ -131,7 +125,7 @@ fn jobs(session: &Session, builder: &Builder, flags: &Flags) -> Result<Vec<Job>>
 }
 
 fn link(jobs: &[Job], builder: &Builder, flags: &Flags) -> Result<()> {
-    let program = flags.output.as_deref().unwrap_or(Path::new("a.out"));
+    let program = &flags.output_for(Path::new(""));
     let scratch = tempfile::tempdir()?;
     let objects: Vec<_> = (0..jobs.len()).map(|index| scratch.path().join(format!("{index}.o"))).collect();
     jobs.iter().try_for_each(|job| job.write_dependencies(program, builder, flags))?;

@@ -2,24 +2,27 @@
 
 use std::fs;
 
-use accport::diagnostic::{Diagnostic, fix};
+use accport::Source;
+use accport::diagnostic::{Diagnostic, count, fix};
 use accport::driver::{Disk, Flags, replace_file};
 use accport::source::SourceFile;
 use anyhow::Result;
 
 use super::args::{Check, bad_usage};
-use super::session::{Session, read_sources};
+use super::project::read_sources;
+use super::session::Session;
 
-pub fn check(arguments: &Check, flags: &Flags) -> Result<()> {
-    if arguments.fix && arguments.inputs.iter().any(|input| input.as_os_str() == "-") {
+pub fn check(arguments: &Check, flags: Flags) -> Result<()> {
+    if arguments.fix && arguments.inputs.paths.iter().any(|input| input.as_os_str() == "-") {
         bad_usage("check", "--fix edits files, so it cannot take standard input");
     }
-    let session = Session::new(&arguments.common, flags)?;
-    let diagnose =
-        || -> Result<_> { Ok(accport::check(read_sources(&arguments.inputs)?, &session.options, &Disk).diagnostics) };
-    let mut diagnostics = diagnose()?;
+    let (session, project) = Session::open(&arguments.common, &arguments.inputs, flags)?;
+    let diagnose = |sources: &[Source]| {
+        session.with_progress(sources, || accport::check(sources.to_vec(), &session.options, &Disk).diagnostics)
+    };
+    let mut diagnostics = diagnose(&project.sources);
     if arguments.fix && apply_fixes(&diagnostics)? {
-        diagnostics = diagnose()?;
+        diagnostics = diagnose(&read_sources(project.sources.iter().map(|source| &*source.path))?);
     }
     session.report(diagnostics, arguments.format)
 }
@@ -31,8 +34,7 @@ fn apply_fixes(diagnostics: &[Diagnostic]) -> Result<bool> {
     let fixed = fix::apply(diagnostics, may_edit);
     for file in &fixed {
         replace_file(&file.original.path.canonicalize()?, &file.bytes)?;
-        let plural = if file.edit_count == 1 { "" } else { "s" };
-        eprintln!("accport: made {} edit{plural} in {}", file.edit_count, file.original.path.display());
+        eprintln!("accport: made {} in {}", count(file.edit_count, "edit"), file.original.path.display());
     }
     Ok(!fixed.is_empty())
 }

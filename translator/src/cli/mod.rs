@@ -5,9 +5,11 @@ mod cc;
 mod check;
 mod devices;
 mod explain;
+mod project;
 mod run;
 mod session;
 mod translate;
+mod verify;
 
 use std::io;
 use std::process::ExitCode;
@@ -22,12 +24,14 @@ struct Rejected;
 pub fn main() -> ExitCode {
     let (command, flags) = args::parse();
     let outcome = match command {
-        Command::Translate(arguments) => translate::translate(&arguments, &flags),
-        Command::Check(arguments) => check::check(&arguments, &flags),
+        Command::Translate(arguments) => translate::translate(&arguments, flags),
+        Command::Check(arguments) => check::check(&arguments, flags),
         Command::Run(arguments) => run::run(&arguments, flags),
+        Command::Verify(arguments) => verify::verify(&arguments, flags),
         Command::Cc(arguments) => cc::cc(arguments, &flags),
         Command::Explain { code } => explain::explain(code.as_deref()),
         Command::Devices => devices::devices(),
+        Command::Completions { shell } => args::print_completions(shell).map_err(Into::into),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     let reader_left = error.downcast_ref().is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe);

@@ -1,17 +1,21 @@
-//! What the translating commands share: reading the inputs, setting the options and reporting diagnostics.
+//! What the translating commands share: setting the options, showing progress and reporting diagnostics.
 
-use std::io::{self, IsTerminal, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use accport::diagnostic::{self, Diagnostic, Severity, human, machine};
-use accport::driver::{Cache, Disk, Flags, SystemCc};
-use accport::tree::{STDIN, Tree};
-use accport::{Options, Source, Target, schedule};
-use anyhow::{Context, Result};
+use accport::driver::{Backend, Builder, Cache, Disk, Flags, SystemCc};
+use accport::tree::Tree;
+use accport::{Options, STEPS_PER_SOURCE, Source, Target, Translation, schedule};
+use anyhow::Result;
 use codespan_reporting::term::termcolor::{BufferedStandardStream, ColorChoice};
+use indicatif::{ProgressBar, ProgressStyle};
 
 use super::Rejected;
-use super::args::{Common, Format, Schedule};
+use super::args::{Common, Format, Inputs, Schedule};
+use super::project::Project;
 
 pub struct Session {
     pub cache: Cache,
@@ -38,9 +42,59 @@ impl Session {
         Ok(Session { cache, cc, options, shows_remarks, denies_warnings: common.deny.is_some() })
     }
 
+    /// Reads the inputs, and sets the options that their flags ask for.
+    pub fn open(common: &Common, inputs: &Inputs, flags: Flags) -> Result<(Self, Project)> {
+        let link_flags = flags.link_flags()?;
+        let project = Project::read(inputs, flags)?;
+        let first = &project.source_flags[0];
+        let are_alike =
+            project.source_flags.iter().all(|it| it.preprocess == first.preprocess && it.dialect == first.dialect);
+        let mut session = Session::new(common, &if are_alike { first.clone() } else { Flags::default() })?;
+        session.options.schedule.managed |= project.source_flags.iter().any(|flags| flags.wants_managed);
+        session.shows_remarks = common.remarks;
+        if !are_alike {
+            for (source, flags) in project.sources.iter().zip(&project.source_flags) {
+                session.options.per_source.insert(source.path.clone(), flags.options(&session.cc, &session.cache)?);
+            }
+        }
+        session.options.programs = project.programs()?;
+        session.options.link_flags = link_flags;
+        Ok((session, project))
+    }
+
+    pub fn builder<'a>(&'a self, backend: Backend, flags: &'a Flags) -> Result<Builder<'a>> {
+        Builder::new(backend, self.options.schedule.strict_fp, flags, &self.cc, &self.cache)
+    }
+
+    /// Shows a progress bar on a terminal while several sources are translated.
+    pub fn with_progress<T>(&self, sources: &[Source], translate: impl FnOnce() -> T) -> T {
+        if sources.len() < 2 || !io::stderr().is_terminal() {
+            return translate();
+        }
+        let style = ProgressStyle::with_template("translating {wide_bar} {percent}%").expect("the template is valid");
+        let bar = ProgressBar::new((STEPS_PER_SOURCE * sources.len()) as u64).with_style(style);
+        let steps = &self.options.progress;
+        steps.store(0, Ordering::Relaxed);
+        let (running, ended) = mpsc::channel::<()>();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                while ended.recv_timeout(Duration::from_millis(50)) == Err(RecvTimeoutError::Timeout) {
+                    bar.set_position(steps.load(Ordering::Relaxed) as u64);
+                }
+                bar.finish_and_clear();
+            });
+            let _running = running;
+            translate()
+        })
+    }
+
     /// The port of each source, once their diagnostics have been reported.
     pub fn port_each(&self, sources: &[Source], target: Target) -> Result<Vec<Tree>> {
-        let translations = accport::translate_each(sources, target, &self.options, &Disk);
+        self.trees(self.with_progress(sources, || accport::translate_each(sources, target, &self.options, &Disk)))
+    }
+
+    /// Reports the translations' diagnostics, and gives their ports.
+    pub fn trees(&self, translations: Vec<Translation>) -> Result<Vec<Tree>> {
         let (trees, diagnostics): (Vec<_>, Vec<_>) =
             translations.into_iter().map(|translation| (translation.tree, translation.diagnostics)).unzip();
         self.report(diagnostics.concat(), Format::Human)?;
@@ -66,19 +120,6 @@ impl Session {
         }
         if diagnostic::has_errors(&diagnostics) { Err(Rejected.into()) } else { Ok(()) }
     }
-}
-
-pub fn read_sources(inputs: &[PathBuf]) -> Result<Vec<Source>> {
-    let read = |path: &PathBuf| {
-        if path == Path::new("-") {
-            let mut bytes = Vec::new();
-            io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
-            return Ok(Source { path: STDIN.into(), bytes });
-        }
-        let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(Source { path: path.clone(), bytes })
-    };
-    inputs.iter().map(read).collect()
 }
 
 fn print_for_people(diagnostics: &[Diagnostic]) -> io::Result<()> {

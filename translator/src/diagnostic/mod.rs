@@ -55,10 +55,16 @@ pub fn codes() -> Vec<&'static Code> {
         crate::emit::sycl::codes::ALL,
         crate::emit::wgsl::codes::ALL,
         crate::tree::codes::ALL,
+        crate::verify::codes::ALL,
     ];
     let mut codes = stages.concat();
     codes.sort_by_key(|code| code.name);
     codes
+}
+
+/// "1 region", or "2 regions".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 pub fn has_errors(diagnostics: &[Diagnostic]) -> bool {

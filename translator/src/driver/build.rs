@@ -13,7 +13,7 @@ use bstr::ByteSlice;
 
 use super::cache::{Cache, Key};
 use super::output::{identity, write_sources};
-use super::{Flags, Operand, SyclCompiler, SystemCc, run_aside, runtime};
+use super::{Flags, SyclCompiler, SystemCc, run_aside, runtime};
 use crate::Target;
 use crate::tree::{Tree, macros, openacc_flag};
 
@@ -24,6 +24,15 @@ pub enum Backend {
     Wgpu,
     /// SYCL, through DPC++ or AdaptiveCpp
     Sycl,
+}
+
+impl Backend {
+    pub fn target(self) -> Target {
+        match self {
+            Backend::Wgpu => Target::HostC,
+            Backend::Sycl => Target::Sycl,
+        }
+    }
 }
 
 /// How a program takes in the wgpu runtime.
@@ -56,10 +65,6 @@ impl<'a> Builder<'a> {
         Ok(Builder { flags, cache, cc, sycl, strict_fp })
     }
 
-    pub fn target(&self) -> Target {
-        if self.sycl.is_some() { Target::Sycl } else { Target::HostC }
-    }
-
     /// The system's compiler, set up to read the user's own files as the translator does.
     pub fn original_command(&self) -> Result<Command> {
         let mut command = self.c_command()?;
@@ -78,7 +83,7 @@ impl<'a> Builder<'a> {
         let mut command;
         if let Some(sycl) = self.sycl.as_ref().filter(|_| unit.is_ported) {
             command = self.cxx_command(sycl);
-            command.arg(openacc_flag()).args(macros::cxx_flags(&tree.layout, &root)).arg("-idirafter").arg(&root);
+            command.arg(openacc_flag()).args(macros::cxx_flags(&tree.layout, &root, None)).arg("-idirafter").arg(&root);
         } else {
             command = self.c_command()?;
             if unit.is_ported && !self.flags.preprocess.forced_includes.is_empty() {
@@ -131,12 +136,7 @@ impl<'a> Builder<'a> {
     /// A program to run at once, from cached objects and the flags' libraries.
     pub fn cached_program(&self, objects: &[PathBuf]) -> Result<PathBuf> {
         let mut inputs: Vec<OsString> = objects.iter().map(Into::into).collect();
-        for word in self.flags.linker_operands() {
-            inputs.push(word.clone());
-            if let Some(folder) = word.as_encoded_bytes().strip_prefix(b"-L") {
-                inputs.extend(["-Wl,-rpath".into(), "-Xlinker".into(), std::path::absolute(folder.to_path()?)?.into()]);
-            }
-        }
+        inputs.extend(self.flags.linker_operands_with_run_paths()?);
         let mut command = self.link_command(&inputs, Linkage::Shared)?;
         let key = Key::new("program").command(&command).bytes(accport_runtime::FINGERPRINT);
         let link = |program: &Path| run_aside(command.arg("-o").arg(program));
@@ -170,7 +170,7 @@ impl<'a> Builder<'a> {
     /// The compiler only sees the port, so it cannot make this check itself.
     pub fn protect_sources(&self, output: &Path) -> Result<()> {
         let is_output = |source| identity(source).is_some_and(|source| Some(source) == identity(output));
-        let clashes = self.flags.operands.iter().any(|operand| matches!(operand, Operand::C(path) if is_output(path)));
+        let clashes = self.flags.c_files().any(is_output);
         ensure!(!clashes, "the output {} is also an input", output.display());
         Ok(())
     }

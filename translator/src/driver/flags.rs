@@ -10,8 +10,12 @@ use anyhow::{Context, Result, bail};
 use super::{Cache, SystemCc};
 use crate::preprocess::{self, MacroOption};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Flags {
+    /// All of them, as they were written.
+    pub words: Vec<OsString>,
+    /// Where the paths among them start, if that is not the working directory.
+    pub(super) directory: Option<PathBuf>,
     /// `-D`, `-U`, `-I`, `-iquote` and `-include`.
     pub preprocess: preprocess::Options,
     /// The same, as they were written.
@@ -93,17 +97,30 @@ const VENDOR: &[&str] = &[
 
 impl Flags {
     pub fn parse(words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<Self> {
-        let mut words: VecDeque<OsString> = words.into_iter().map(Into::into).collect();
         let mut flags = Flags::default();
-        while let Some(word) = words.pop_front() {
-            flags.take(word, &mut words)?;
-        }
+        flags.extend(words)?;
         Ok(flags)
+    }
+
+    pub fn extend(&mut self, words: impl IntoIterator<Item = impl Into<OsString>>) -> Result<()> {
+        let mut words: VecDeque<OsString> = words.into_iter().map(Into::into).collect();
+        while let Some(word) = words.pop_front() {
+            self.take(word, &mut words)?;
+        }
+        Ok(())
+    }
+
+    /// With `-O2`, unless they name another level.
+    pub fn optimised(mut self) -> Self {
+        self.compiler.insert(0, "-O2".into());
+        self
     }
 
     /// Takes in one flag or operand, and its value from `rest` if it has one.
     pub fn take(&mut self, word: OsString, rest: &mut VecDeque<OsString>) -> Result<()> {
         let text = word.to_string_lossy().into_owned();
+        let has_value = WITH_VALUE.iter().chain(PAIRS).any(|name| *name == text);
+        self.words.extend([word.clone()].into_iter().chain(rest.front().filter(|_| has_value).cloned()));
         let mut next = || rest.pop_front().with_context(|| format!("`{text}` needs a value"));
         if let Some(&name) = WITH_VALUE.iter().find(|name| text.starts_with(**name)) {
             let joined = OsStr::from_bytes(&word.as_bytes()[name.len()..]);
@@ -111,10 +128,12 @@ impl Flags {
         } else if PAIRS.contains(&text.as_str()) {
             self.take_pair(&text, next()?);
         } else if text.starts_with("-Wp,-D") || text.starts_with("-Wp,-U") || text.starts_with("-Wp,-I") {
+            self.words.pop();
             text.split(',').skip(1).collect::<Vec<_>>().into_iter().rev().for_each(|flag| rest.push_front(flag.into()));
         } else if text.starts_with('-') && text != "-" {
             self.take_switch(&text, word);
         } else {
+            let word = OsString::from(self.locate(word.as_ref()));
             self.operands.push(match Path::new(&word).extension().and_then(OsStr::to_str) {
                 _ if self.reads_c || text == "-" => Operand::C(word.into()),
                 Some("c" | "i" | "cpp" | "cc" | "cxx" | "C") => Operand::C(word.into()),
@@ -129,17 +148,69 @@ impl Flags {
     pub fn options(&self, cc: &SystemCc, cache: &Cache) -> Result<crate::Options> {
         let (predefined, system_dirs) = cc.environment(&self.dialect, cache)?;
         let working_directory = std::env::current_dir().context("cannot find the working directory")?;
-        let link_flag = |flag: &OsString| match flag.to_string_lossy().strip_prefix("-L") {
-            Some(folder) => format!("-L{}", working_directory.join(folder).display()),
-            None => flag.to_string_lossy().into_owned(),
-        };
         Ok(crate::Options {
             preprocess: preprocess::Options { predefined, system_dirs, ..self.preprocess.clone() },
             dialect_flags: self.dialect.iter().map(|flag| flag.to_string_lossy().into_owned()).collect(),
-            link_flags: self.linker_operands().map(link_flag).collect(),
+            link_flags: self.link_flags()?,
             working_directory,
             ..crate::Options::default()
         })
+    }
+
+    /// For a port's build file, which links in another folder.
+    pub fn link_flags(&self) -> Result<Vec<String>> {
+        let anchored = |flag: &OsString| {
+            let text = flag.to_string_lossy();
+            Ok(match text.strip_prefix("-L") {
+                Some(folder) => format!("-L{}", std::path::absolute(folder)?.display()),
+                None if Path::new(flag).is_file() => std::path::absolute(flag)?.display().to_string(),
+                None => text.into_owned(),
+            })
+        };
+        self.linker_operands().map(anchored).collect()
+    }
+
+    pub fn c_files(&self) -> impl Iterator<Item = &Path> {
+        self.operands.iter().filter_map(|operand| if let Operand::C(path) = operand { Some(&**path) } else { None })
+    }
+
+    /// What `source` is compiled into, with gcc's defaults.
+    pub fn output_for(&self, source: &Path) -> PathBuf {
+        let beside = |extension| Path::new(source.file_name().unwrap_or_default()).with_extension(extension);
+        self.output.clone().unwrap_or_else(|| match self.stage {
+            Stage::Program => "a.out".into(),
+            Stage::Assembly => beside("s"),
+            Stage::Object | Stage::Syntax | Stage::Preprocess => beside("o"),
+        })
+    }
+
+    pub(super) fn in_directory(directory: PathBuf) -> Self {
+        Flags { directory: Some(directory), ..Flags::default() }
+    }
+
+    /// One name for each file: from the working directory if it lies there or was relative, and otherwise absolute.
+    pub(super) fn locate(&self, path: &Path) -> PathBuf {
+        let (Some(directory), Ok(here)) = (&self.directory, std::env::current_dir()) else { return path.into() };
+        let joined = here.join(directory).join(path);
+        // A source that is a link finds its headers beside the link.
+        let beside = || Some(joined.parent()?.canonicalize().ok()?.join(joined.file_name()?));
+        let absolute = beside().or_else(|| joined.canonicalize().ok()).unwrap_or(joined);
+        let relative =
+            pathdiff::diff_paths(&absolute, &here).filter(|_| path.is_relative() || absolute.starts_with(&here));
+        relative.map_or(absolute, |path| if path.as_os_str().is_empty() { ".".into() } else { path })
+    }
+
+    /// For a program that runs at once, and must find the libraries that it was linked with.
+    pub(super) fn linker_operands_with_run_paths(&self) -> Result<Vec<OsString>> {
+        let mut operands = Vec::new();
+        for word in self.linker_operands() {
+            operands.push(word.clone());
+            if let Some(folder) = word.as_bytes().strip_prefix(b"-L") {
+                let folder = std::path::absolute(OsStr::from_bytes(folder))?;
+                operands.extend(["-Wl,-rpath".into(), "-Xlinker".into(), folder.into()]);
+            }
+        }
+        Ok(operands)
     }
 
     pub fn linker_operands(&self) -> impl Iterator<Item = &OsString> {
@@ -150,6 +221,14 @@ impl Flags {
     }
 
     fn take_value(&mut self, name: &str, value: OsString) -> Result<()> {
+        let value = match name {
+            "-I" | "-iquote" | "-isystem" | "-idirafter" | "-L" | "-o" => self.locate(value.as_ref()).into(),
+            // These are looked for on the search path too.
+            "-include" | "-imacros" => {
+                Some(self.locate(value.as_ref())).filter(|it| it.exists()).map_or(value, Into::into)
+            }
+            _ => value,
+        };
         let joined = OsString::from_iter([name.as_ref(), value.as_os_str()]);
         let text = value.to_string_lossy().into_owned();
         if ["-D", "-U", "-I", "-iquote", "-include", "-imacros"].contains(&name) {

@@ -2,11 +2,14 @@
 
 mod build;
 mod cache;
+mod database;
 mod flags;
 mod output;
 mod runtime;
+mod serial;
 mod sycl;
 mod system_cc;
+mod trial;
 
 use std::io;
 use std::path::Path;
@@ -16,11 +19,14 @@ use anyhow::{Context, Result};
 
 pub use build::{Backend, Builder, Linkage};
 pub use cache::Cache;
+pub use database::{Database, Executable, record};
 pub use flags::{Flags, Operand, Stage};
-pub use output::{replace_file, write_tree};
+pub use output::{is_port, replace_file, write_tree};
 pub use runtime::built_library;
+pub use serial::Harness;
 pub use sycl::SyclCompiler;
 pub use system_cc::SystemCc;
+pub use trial::{Outcome, Trials};
 
 /// Reads headers from the file system.
 pub struct Disk;

@@ -43,6 +43,11 @@ pub fn write_tree(tree: &Tree, folder: &Path, force: bool) -> Result<()> {
     replace_file(&folder.join(MANIFEST), &serde_json::to_vec_pretty(&manifest)?)
 }
 
+/// Whether accport has written a port into the folder.
+pub fn is_port(folder: &Path) -> bool {
+    folder.join(MANIFEST).exists()
+}
+
 /// Replaces a file in one step, and keeps its permissions.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let replace = || -> Result<()> {

@@ -40,7 +40,7 @@ pub trait FileReader: Sync {
     fn read(&self, path: &Path) -> std::io::Result<Vec<u8>>;
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Options {
     /// The `#define` lines that the system's compiler predefines.
     pub predefined: String,
@@ -55,7 +55,7 @@ pub struct Options {
     pub forced_includes: Vec<PathBuf>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum MacroOption {
     /// `NAME`, `NAME=VALUE` or `NAME(ARGS)=VALUE`.
     Define(String),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use super::{Origin, Tree, openacc_flag};
+use super::{Origin, Tree, TreeUnit, openacc_flag};
 use crate::Options;
 use crate::diagnostic::Diagnostic;
 use crate::emit::rust::package::{Archive, C_FOLDER, Package, kernel_folder};
@@ -13,8 +13,7 @@ use crate::plan::Plan;
 use crate::program::Unit;
 
 pub fn assemble(tree: &mut Tree, planned: &[(Unit, Plan)], options: &Options, diagnostics: &mut Vec<Diagnostic>) {
-    let stems = planned.iter().map(|(unit, _)| unit.text.files()[0].path.file_stem().unwrap_or_default());
-    let names = module_names(stems.map(|stem| stem.to_string_lossy()));
+    let names = rust::unit_modules(planned);
     let port = |((unit, plan), name): (&(Unit, Plan), &String)| {
         let mut diagnostics = Vec::new();
         (rust::port(unit, plan, name, &kernel_folder(name, planned.len()), &mut diagnostics), diagnostics)
@@ -24,10 +23,10 @@ pub fn assemble(tree: &mut Tree, planned: &[(Unit, Plan)], options: &Options, di
     let Some(ports) = ports.into_iter().collect::<Option<Vec<_>>>() else { return };
 
     for ((unit, _), port) in planned.iter().zip(&ports) {
-        tree.add_unit(unit, &port.files, "c", diagnostics);
+        tree.add_unit(unit, &port.files, "c", options, diagnostics);
     }
     move_c_aside(tree);
-    let archives = if ports.iter().any(|port| port.needs_c) { archives(tree, &names) } else { Vec::new() };
+    let archives = if ports.iter().any(|port| port.needs_c) { archives(tree, &names, options) } else { Vec::new() };
     if archives.is_empty() {
         tree.files.clear();
     }
@@ -36,7 +35,9 @@ pub fn assemble(tree: &mut Tree, planned: &[(Unit, Plan)], options: &Options, di
         ports: &ports,
         archives,
         compiler_flags: compiler_flags(tree, options),
-        link_flags: options.link_flags.iter().map(|flag| anchored(flag, options)).collect(),
+        link_flags: (options.programs.iter().flat_map(|program| &program.link_flags).chain(&options.link_flags))
+            .map(|flag| anchored(flag, options))
+            .collect(),
     };
     for (path, text) in package.files() {
         tree.add(path, text, Origin::Generated);
@@ -58,16 +59,35 @@ fn move_c_aside(tree: &mut Tree) {
     }
 }
 
-/// Each program takes its own file and all those that have no `main`.
-fn archives(tree: &Tree, names: &[String]) -> Vec<Archive> {
+/// Unless the project names its programs, each file with `main` makes one with all those that have none.
+fn archives(tree: &Tree, names: &[String], options: &Options) -> Vec<Archive> {
+    if !options.programs.is_empty() {
+        let names = module_names(options.programs.iter().map(|program| program.name.to_string_lossy()));
+        let programs = options.programs.iter().zip(&names);
+        return programs.map(|(program, name)| archive(Some(name), tree.units_of(program))).collect();
+    }
     let programs = tree.units.iter().zip(names).filter(|(unit, _)| unit.defines_main).map(|(_, name)| Some(name));
     let library = (!tree.units.iter().any(|unit| unit.defines_main)).then_some(None);
-    let archive = |program: Option<&String>| {
+    let with_shared = |program: Option<&String>| {
         let units = tree.units.iter().zip(names).filter(|(unit, name)| !unit.defines_main || program == Some(name));
-        let sources = units.map(|(unit, _)| unit.path.to_string_lossy().into_owned()).collect();
-        Archive { program: program.cloned(), sources }
+        archive(program, units.map(|(unit, _)| unit).collect())
     };
-    programs.chain(library).map(archive).collect()
+    programs.chain(library).map(with_shared).collect()
+}
+
+fn archive(program: Option<&String>, units: Vec<&TreeUnit>) -> Archive {
+    let mut archive = Archive { program: program.cloned(), sources: Vec::new(), flagged_sources: Vec::new() };
+    for unit in units {
+        let mut flags = Vec::new();
+        if let Some(own) = &unit.own_flags {
+            let preprocessor = own.layout.compiler_flags(Path::new(C_FOLDER));
+            flags
+                .extend(preprocessor.iter().map(|flag| flag.to_string_lossy().into_owned()).chain(own.dialect.clone()));
+        }
+        let source = unit.path.to_string_lossy().into_owned();
+        if flags.is_empty() { archive.sources.push(source) } else { archive.flagged_sources.push((source, flags)) }
+    }
+    archive
 }
 
 fn compiler_flags(tree: &Tree, options: &Options) -> Vec<String> {

@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
 use crate::Options;
-use crate::preprocess::MacroOption;
+use crate::preprocess::{self, MacroOption};
 
 #[derive(Debug, Clone)]
 pub struct Layout {
@@ -43,23 +43,29 @@ impl ForcedInclude {
 impl Layout {
     /// `headers` are the user's, named as the preprocessor found them.
     pub fn new(inputs: &[&Path], headers: &[&Path], options: &Options) -> Self {
-        let paths = &options.preprocess;
         let mut layout = Layout {
             working_directory: options.working_directory.clone(),
             mirrors: Vec::new(),
             stepping_stones: BTreeSet::new(),
             search: Vec::new(),
             forced_includes: Vec::new(),
-            macros: paths.macros.clone(),
+            macros: Vec::new(),
         };
-        let search_folders = paths.quote_dirs.iter().chain(&paths.include_dirs).map(PathBuf::as_path);
-        let anchors: Vec<&Path> = (inputs.iter().copied().map(folder_of))
-            .chain(search_folders)
-            .chain(paths.forced_includes.iter().map(|file| folder_of(file)))
-            .collect();
+        let mut flag_anchors = BTreeSet::new();
+        for paths in options.per_source.values().chain([options]).map(|options| &options.preprocess) {
+            flag_anchors.extend(paths.quote_dirs.iter().chain(&paths.include_dirs).map(PathBuf::as_path));
+            flag_anchors.extend(paths.forced_includes.iter().map(|file| folder_of(file)));
+        }
+        let anchors: Vec<&Path> = inputs.iter().copied().map(folder_of).chain(flag_anchors).collect();
         let reaches = layout.reaches(&anchors, inputs.len(), headers);
         layout.choose_mirrors(reaches);
+        layout.with_flags(headers, &options.preprocess)
+    }
 
+    /// The same places, for a file that is compiled with other flags.
+    pub(super) fn with_flags(&self, headers: &[&Path], paths: &preprocess::Options) -> Self {
+        let mut layout =
+            Layout { search: Vec::new(), forced_includes: Vec::new(), macros: paths.macros.clone(), ..self.clone() };
         let searched = [("-iquote", &paths.quote_dirs), ("-I", &paths.include_dirs)];
         for (flag, folders) in searched {
             let places: Vec<_> = folders.iter().filter_map(|folder| layout.place(folder)).collect();

@@ -21,7 +21,7 @@ use crate::plan::Plan;
 use crate::preprocess::OPENACC_VERSION;
 use crate::program::Unit;
 use crate::source::Location;
-use crate::{Options, Target, emit};
+use crate::{Options, Program, Target, emit};
 
 /// The path that stands for standard input.
 pub const STDIN: &str = "<stdin>";
@@ -55,11 +55,21 @@ pub enum Origin {
 
 #[derive(Debug)]
 pub struct TreeUnit {
+    /// The user's file, as it was named.
+    pub source: PathBuf,
     /// The place of its main file.
     pub path: PathBuf,
     /// False if neither the file nor its headers needed a change. It is then still plain C.
     pub is_ported: bool,
     pub defines_main: bool,
+    /// Set where the sources' flags differ. The tree's layout then has none.
+    own_flags: Option<OwnFlags>,
+}
+
+#[derive(Debug)]
+struct OwnFlags {
+    layout: Layout,
+    dialect: Vec<String>,
 }
 
 impl Tree {
@@ -71,18 +81,30 @@ impl Tree {
         })
     }
 
+    /// The program's units, in the order of the inputs.
+    fn units_of(&self, program: &Program) -> Vec<&TreeUnit> {
+        self.units.iter().filter(|unit| program.sources.contains(&unit.source)).collect()
+    }
+
     /// The project's name: that of the file with `main`, or else of the first.
     fn name(&self) -> String {
         let unit = self.units.iter().find(|unit| unit.defines_main).or(self.units.first());
         unit.map_or_else(|| "port".into(), |unit| identifier(unit.path.file_stem().unwrap_or_default().as_ref()))
     }
 
-    fn add(&mut self, path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>, origin: Origin) {
+    pub(crate) fn add(&mut self, path: impl Into<PathBuf>, bytes: impl Into<Vec<u8>>, origin: Origin) {
         self.files.insert(path.into(), TreeFile { bytes: bytes.into(), origin });
     }
 
     /// Adds a unit's main file, which takes `extension` if it is ported, and its headers.
-    fn add_unit(&mut self, unit: &Unit, files: &[RewrittenFile], extension: &str, diagnostics: &mut Vec<Diagnostic>) {
+    fn add_unit(
+        &mut self,
+        unit: &Unit,
+        files: &[RewrittenFile],
+        extension: &str,
+        options: &Options,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) {
         let Some((main, headers)) = files.split_first() else { return };
         let is_ported = files.iter().any(|file| file.is_changed);
         let source = if main.original.path == Path::new(STDIN) { Path::new("stdin") } else { &main.original.path };
@@ -90,7 +112,12 @@ impl Tree {
         let path = place.with_extension(if is_ported { extension } else { "c" });
         diagnostics.extend(self.merge(path.clone(), main));
         let defines_main = unit.functions.iter().any(|function| function.name == "main" && function.body.is_some());
-        self.units.push(TreeUnit { path, is_ported, defines_main });
+        let source = unit.text.files()[0].path.clone();
+        let own_flags = options.per_source.get(&source).map(|own| {
+            let headers: Vec<_> = headers.iter().map(|header| header.original.path.as_path()).collect();
+            OwnFlags { layout: self.layout.with_flags(&headers, &own.preprocess), dialect: own.dialect_flags.clone() }
+        });
+        self.units.push(TreeUnit { source, path, is_ported, defines_main, own_flags });
 
         for header in headers {
             diagnostics.extend(absolute_include(header, files));
@@ -134,16 +161,16 @@ pub(crate) fn assemble(
     let mut tree = Tree { files: BTreeMap::new(), units: Vec::new(), layout: lay_out(planned, options) };
     match target {
         Target::Sycl => {
-            port_each(&mut tree, planned, emit::sycl::port, "cpp", diagnostics);
-            for (name, text) in emit::sycl::SUPPORT_FILES {
-                tree.add(name, *text, Origin::Support);
+            port_each(&mut tree, planned, emit::sycl::port, "cpp", options, diagnostics);
+            for (name, text) in emit::sycl::support_files() {
+                tree.add(name, text, Origin::Support);
             }
-            if let Some(header) = macros::header(&tree.layout) {
+            if let Some(header) = macros::header(&tree) {
                 tree.add(macros::HEADER, header, Origin::Generated);
             }
             tree.add("CMakeLists.txt", cmake::project(&tree, options), Origin::Generated);
         }
-        Target::HostC => port_each(&mut tree, planned, emit::host_c::port, "c", diagnostics),
+        Target::HostC => port_each(&mut tree, planned, emit::host_c::port, "c", options, diagnostics),
         Target::Rust => cargo::assemble(&mut tree, planned, options, diagnostics),
     }
     tree
@@ -156,6 +183,7 @@ fn port_each(
     planned: &[(Unit, Plan)],
     printer: Printer,
     extension: &str,
+    options: &Options,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
     let port = |(unit, plan): &(Unit, Plan)| {
@@ -165,7 +193,7 @@ fn port_each(
     let ports: Vec<_> = planned.par_iter().map(port).collect();
     for ((unit, _), (files, found)) in planned.iter().zip(ports) {
         diagnostics.extend(found);
-        tree.add_unit(unit, &files, extension, diagnostics);
+        tree.add_unit(unit, &files, extension, options, diagnostics);
     }
 }
 

@@ -70,6 +70,12 @@ pub fn port(
     Some(Port { name: name.to_owned(), source, shims, shaders, files: text.finish(), needs_c, functions })
 }
 
+/// The name of each unit's module.
+pub fn unit_modules(planned: &[(Unit, Plan)]) -> Vec<String> {
+    let stems = planned.iter().map(|(unit, _)| unit.text.files()[0].path.file_stem().unwrap_or_default());
+    module_names(stems.map(|stem| stem.to_string_lossy()))
+}
+
 /// Names for modules, packages and programs, one for each file's stem, that Rust accepts and that all differ.
 pub fn module_names(stems: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
     let mut names = Vec::new();

@@ -26,6 +26,8 @@ pub struct Archive {
     pub program: Option<String>,
     /// From the package's root.
     pub sources: Vec<String>,
+    /// More sources, each with flags of its own.
+    pub flagged_sources: Vec<(String, Vec<String>)>,
 }
 
 /// The folder of the user's C.
@@ -113,9 +115,13 @@ impl Package<'_> {
     fn build_script(&self) -> String {
         let mut layout = Layout::default();
         let flags = &self.compiler_flags;
-        let archives = self.archives.iter().map(|Archive { program, sources }| {
+        let archives = self.archives.iter().map(|Archive { program, sources, flagged_sources }| {
             let name = archive_name(program.as_deref());
-            quote!(build.clone().files([#(#sources),*]).compile(#name);)
+            let files = (!sources.is_empty()).then(|| quote!(.files([#(#sources),*])));
+            let objects = flagged_sources.iter().map(|(source, flags)| {
+                quote!(.objects(build.clone().flags([#(#flags),*]).file(#source).compile_intermediates()))
+            });
+            quote!(build.clone() #files #(#objects)* .compile(#name);)
         });
         let mut instructions = vec![format!("rerun-if-changed={C_FOLDER}")];
         for flag in self.link_flags.iter().map(String::as_str).chain(["-lm"]) {
@@ -178,7 +184,7 @@ pub fn kernel_folder(module: &str, unit_count: usize) -> String {
 }
 
 /// A kernel's shader and its addressed form.
-pub(super) fn shader_paths(folder: &str, kernel: &str) -> [String; 2] {
+pub fn shader_paths(folder: &str, kernel: &str) -> [String; 2] {
     [format!("{folder}/{kernel}.wgsl"), format!("{folder}/addressed/{kernel}.wgsl")]
 }
 

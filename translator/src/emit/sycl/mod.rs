@@ -18,7 +18,7 @@ mod vla;
 
 use bstr::{BString, ByteSlice};
 
-pub use support::SUPPORT_FILES;
+pub use support::support_files;
 
 use super::c::{Dialect, Hooks, Namer, Printer, Writer, share_globals};
 use super::rewrite::{Rewriter, RewrittenFile};
@@ -29,11 +29,16 @@ use routines::Routines;
 
 /// The main file, as C++, and then the user's headers. A file that needs no change stays C.
 pub fn port(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic>) -> Vec<RewrittenFile> {
-    let mut text = Rewriter::new(&unit.text);
     if !needs_sycl(unit, plan) && !repair::is_needed(unit) {
-        return text.finish();
+        return Rewriter::new(&unit.text).finish();
     }
     diagnostics.extend(device::unsupported(unit, plan));
+    rewrite(unit, plan).finish()
+}
+
+/// All the edits to a unit that needs porting.
+pub(crate) fn rewrite<'a>(unit: &'a Unit, plan: &'a Plan) -> Rewriter<'a> {
+    let mut text = Rewriter::new(&unit.text);
     let fusing = if plan.kernels().all(|kernel| kernel.may_fuse) { "" } else { "#pragma STDC FP_CONTRACT OFF\n" };
     let managed = if plan.is_managed() { "#include \"accport/managed.hpp\"\n" } else { "" };
     let gap = if unit.text.files()[0].bytes.contains_str("#include") { "" } else { "\n" };
@@ -53,7 +58,7 @@ pub fn port(unit: &Unit, plan: &Plan, diagnostics: &mut Vec<Diagnostic>) -> Vec<
     port.routines.add_copies(&port, plan, &mut text);
     external::declare_borrowed(&port, &mut text);
     share_globals(unit, Dialect::Cpp, &port.renamed, &mut text);
-    text.finish()
+    text
 }
 
 /// What all of a unit's edits share.
