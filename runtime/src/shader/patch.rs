@@ -4,7 +4,7 @@
 //! - NaN, infinities, signed zeros and denormal numbers are kept, where the device can.
 //! - `x != y` is true if either is NaN, and `max` and `min` give the operand that is not.
 //! - Each binding is `Aliased` or `Restrict`.
-//! - Short loops are unrolled, so that the arrays that they index stay in registers.
+//! - On a GPU, short loops are unrolled, so that the arrays that they index stay in registers.
 //! - A barrier orders memory only among the work-items that meet at it, and a sub-group's orders all memory.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -26,7 +26,8 @@ pub enum Sharing {
     Aliased,
 }
 
-const MOST_UNROLLED: u32 = 32;
+const MOST_TRIPS: u32 = 32;
+const MOST_INSTRUCTIONS: u32 = 24_000;
 const HEADER_WORDS: usize = 5;
 /// The header's word that holds the first unused id.
 const BOUND: usize = 3;
@@ -47,7 +48,7 @@ impl Patch<'_> {
 
         let mut out = words[..HEADER_WORDS].to_vec();
         let subgroup_scope = subgroup_scope(words);
-        let short_loops = short_loops(words);
+        let short_loops = if self.is_lockstep { HashSet::new() } else { short_loops(words) };
         let all_memory = out[BOUND];
         out[BOUND] += 1;
         for (capability, ..) in modes.iter().filter(|(.., widths)| !widths.is_empty()) {
@@ -129,15 +130,40 @@ fn subgroup_scope(words: &[u32]) -> Option<u32> {
     })
 }
 
-/// The merge blocks of loops that count up to a small constant: their first test is `counter < constant`.
+/// The merge blocks of loops whose first test is `counter < constant`, and that stay small when unrolled. Drivers obey
+/// the hint at any size, and a nest of such loops could take minutes to compile.
 fn short_loops(words: &[u32]) -> HashSet<u32> {
-    let (mut small, mut found, mut open) = (HashSet::new(), HashSet::new(), None);
+    struct Loop {
+        merge: u32,
+        trips: Option<u32>,
+        is_past_test: bool,
+        size_outside: u32,
+    }
+    let (mut constants, mut functions, mut found) = (HashMap::new(), HashMap::new(), HashSet::new());
+    let (mut open, mut size, mut function) = (Vec::<Loop>::new(), 0u32, 0);
     for instruction in instructions(words) {
-        match instruction {
-            (Op::Constant, &[_, id, ..=MOST_UNROLLED]) => drop(small.insert(id)),
-            (Op::LoopMerge, &[merge, ..]) => open = Some(merge),
-            (Op::SLessThan, &[_, _, _, bound]) if small.contains(&bound) => found.extend(open.take()),
-            (Op::BranchConditional, _) => open = None,
+        size = size.saturating_add(1);
+        match (instruction, open.last_mut()) {
+            ((Op::Constant, &[_, id, value @ ..=MOST_TRIPS]), _) => _ = constants.insert(id, value),
+            ((Op::Function, &[_, id, ..]), _) => (function, size) = (id, 0),
+            ((Op::FunctionEnd, _), _) => _ = functions.insert(function, size),
+            ((Op::FunctionCall, &[_, _, callee, ..]), _) => {
+                size = size.saturating_add(functions.get(&callee).map_or(0, |&size| size))
+            }
+            ((Op::LoopMerge, &[merge, ..]), _) => {
+                open.push(Loop { merge, trips: None, is_past_test: false, size_outside: std::mem::take(&mut size) });
+            }
+            ((Op::SLessThan, &[_, _, _, bound]), Some(inner)) if !inner.is_past_test => {
+                inner.trips = constants.get(&bound).copied()
+            }
+            ((Op::BranchConditional, _), Some(inner)) => inner.is_past_test = true,
+            ((Op::Label, &[label]), Some(inner)) if label == inner.merge => {
+                let unrolled =
+                    inner.trips.map(|trips| trips.saturating_mul(size)).filter(|&size| size <= MOST_INSTRUCTIONS);
+                found.extend(unrolled.map(|_| label));
+                size = inner.size_outside.saturating_add(unrolled.unwrap_or(size));
+                open.pop();
+            }
             _ => {}
         }
     }
