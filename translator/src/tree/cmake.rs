@@ -30,7 +30,7 @@ pub fn project(tree: &Tree, options: &Options) -> String {
     if let Some(standard) = standards.last() {
         lines.push(format!("string(APPEND CMAKE_C_FLAGS {})", argument(&format!(" {standard}"))));
     }
-    lines.push(command("link_libraries", options.link_flags.iter().map(String::as_str).chain(["m"])));
+    lines.extend(link(None, &[&options.link_flags[..], &["m".into()]].concat()));
     lines.extend(own_flags(tree));
     lines.push(String::new());
 
@@ -50,9 +50,7 @@ pub fn project(tree: &Tree, options: &Options) -> String {
         for program in &options.programs {
             let name = fresh(identifier(&program.name));
             lines.push(target("add_executable", &name, &tree.units_of(program)));
-            if !program.link_flags.is_empty() {
-                lines.push(command("target_link_libraries", [&name].into_iter().chain(&program.link_flags)));
-            }
+            lines.extend(link(Some(&name), &program.link_flags));
         }
         let is_linked = |unit: &TreeUnit| options.programs.iter().any(|it| it.sources.contains(&unit.source));
         let rest: Vec<_> = tree.units.iter().filter(|unit| !is_linked(unit)).collect();
@@ -69,6 +67,18 @@ pub fn project(tree: &Tree, options: &Options) -> String {
         lines.push(target("add_executable", &name, &[&[program], shared.as_slice()].concat()));
     }
     lines.join("\n") + "\n"
+}
+
+/// Links one target, or all. Among the libraries, CMake would split a `-L` at its spaces.
+fn link(target: Option<&str>, flags: &[String]) -> Vec<String> {
+    let folders: Vec<_> = flags.iter().filter_map(|flag| flag.strip_prefix("-L")).collect();
+    let libraries: Vec<_> = flags.iter().map(String::as_str).filter(|flag| !flag.starts_with("-L")).collect();
+    let lists = [("link_directories", folders), ("link_libraries", libraries)];
+    let line = |(name, words): (&str, Vec<&str>)| match target {
+        Some(target) => command(&format!("target_{name}"), [target, "PRIVATE"].into_iter().chain(words)),
+        None => command(name, words),
+    };
+    lists.into_iter().filter(|(_, words)| !words.is_empty()).map(line).collect()
 }
 
 /// The commands that give each file its own flags.
