@@ -255,7 +255,9 @@ template <class T> T *use_device(const char *position, const char *name, T *host
 {
     void *address;
     detail::perform(position, synchronous, [&](const detail::table &present) {
-        address = detail::device_address(present, name, detail::bytes(host), may_be_absent);
+        char *const pointer = detail::bytes(host);
+        const bool stays = may_be_absent && !present.named_by(pointer);
+        address = stays ? pointer : detail::device_address(present, name, pointer, false);
     });
     return static_cast<T *>(address);
 }

@@ -123,15 +123,22 @@ public:
 
     block *holding(const char *address) const { return overlapping(address, address + 1); }
 
-    /// The block that `pointer` leads to, though it may point before or just past what was mapped through it.
-    block *reached_by(const char *pointer) const
+    /// The block that `pointer` points into, or else one that was mapped through it.
+    block *named_by(const char *pointer) const
     {
         if (block *found = holding(pointer))
             return found;
         for (auto &[host, found] : owner.present)
             if (std::count(found.origins.begin(), found.origins.end(), pointer))
                 return &found;
-        return holding(pointer - 1);
+        return nullptr;
+    }
+
+    /// The block that `pointer` names, or else the one that it points just past.
+    block *reached_by(const char *pointer) const
+    {
+        block *found = named_by(pointer);
+        return found ? found : holding(pointer - 1);
     }
 
     static char *counterpart(const block &found, const char *host) { return found.device + (host - found.host); }

@@ -87,13 +87,15 @@ impl Table {
         self.blocks.range(..=host).next_back().map(|(_, block)| block).filter(|block| host < block.host.end)
     }
 
-    /// The block that a host pointer leads to: the one that it points into, or else one that was mapped through it,
-    /// or else the one that it points just past.
+    /// The block that a host pointer names, or else the one that it points just past.
     pub fn reached_by(&self, pointer: usize) -> Option<&Block> {
+        self.named_by(pointer).or_else(|| self.holding(pointer.checked_sub(1)?))
+    }
+
+    /// The block that a host pointer points into, or else one that was mapped through it.
+    pub fn named_by(&self, pointer: usize) -> Option<&Block> {
         let mapped_through = || self.outside_bases.range((pointer, 0)..=(pointer, usize::MAX)).next();
-        self.holding(pointer)
-            .or_else(|| mapped_through().map(|(_, start)| &self.blocks[start]))
-            .or_else(|| self.holding(pointer.checked_sub(1)?))
+        self.holding(pointer).or_else(|| mapped_through().map(|(_, start)| &self.blocks[start]))
     }
 
     /// The block that holds a piece. It is an error for a clause's piece to be present only in part.

@@ -164,9 +164,11 @@ unsafe extern "C" fn accport_use_device(
     let Some(site) = site else { return host };
     // SAFETY: see accport.h.
     let name = unsafe { literal(name) };
-    or_exit(site.run(|context, _, _| match context.counterpart(&[], &name, host.host()) {
-        Err(_) if if_present != 0 => Ok(host),
-        found => found.map(|pointer| Pointer::to(pointer.address)),
+    or_exit(site.run(|context, _, _| {
+        if if_present != 0 && context.table.named_by(host.host()).is_none() {
+            return Ok(host);
+        }
+        Ok(Pointer::to(context.counterpart(&[], &name, host.host())?.address))
     }))
 }
 
