@@ -130,7 +130,7 @@ pub fn judge<'u>(region: &RegionFacts<'u>, id: usize) -> Verdict<'u> {
         Ok(_) => Err(Uncounted::Crowded),
         Err(reason) => Err(*reason),
     };
-    let in_order = as_written(nest, counter.ok());
+    let in_order = as_written(trace, nest, counter.ok());
     let mut verdict = Verdict { facts: in_order.clone(), request, obstacles: vec![], repairs: vec![], pins: vec![] };
     let counter = match counter {
         _ if request == Request::Serial => return verdict,
@@ -153,11 +153,12 @@ pub fn judge<'u>(region: &RegionFacts<'u>, id: usize) -> Verdict<'u> {
 }
 
 /// The facts of a sequential loop, with only its own clauses.
-fn as_written(nest: &Nest, counter: Option<&Counter>) -> LoopFacts {
+fn as_written(trace: &Trace, nest: &Nest, counter: Option<&Counter>) -> LoopFacts {
     let counted = counter.map(|counter| counter.header.counted.clone());
     let directive = nest.directive.iter().map(|(directive, _)| *directive);
     let whole_variable = |section: &Section| section.base.as_var().filter(|var| names(section, var)).cloned();
-    let mut private: Vec<Var> = directive.clone().flat_map(Directive::private).filter_map(whole_variable).collect();
+    let sections = trace.private_sections(nest.directive, nest.stmt, nest.parent);
+    let mut private: Vec<Var> = sections.into_iter().filter_map(whole_variable).collect();
     private.retain(|var| counted.as_ref().is_none_or(|counted| counted.counter != *var));
     let reductions = directive.flat_map(Directive::reductions).map(|(op, section)| declared(op, section)).collect();
     LoopFacts { counted, private, reductions, ..LoopFacts::default() }

@@ -7,7 +7,8 @@ use crate::analysis::calls::{has_label, jumps_out};
 use crate::analysis::counted::{self, Advance, Header, Uncounted};
 use crate::analysis::liveness::names;
 use crate::program::{
-    BinaryOp, Builtin, ClauseKind, Directive, Expr, ExprKind, LoopHeader, Math, Scalar, Stmt, StmtKind, Var, build,
+    BinaryOp, Builtin, ClauseKind, Directive, Expr, ExprKind, LoopHeader, Math, Scalar, Section, Stmt, StmtKind, Var,
+    build,
 };
 
 impl<'u> Tracer<'_, 'u> {
@@ -55,7 +56,7 @@ impl<'u> Tracer<'_, 'u> {
         let mut outside = self.state.clone();
         let directive = self.governed.get(&stmt.span).copied();
         let private_count = self.private.len();
-        self.privatise(directive, id);
+        self.privatise(self.trace.private_sections(directive, stmt, parent), id);
         self.enter(Some(id));
         varying.iter().for_each(|(var, keeps_root)| self.forget(var, *keeps_root));
         self.state.values.extend(at_top);
@@ -198,8 +199,8 @@ impl<'u> Tracer<'_, 'u> {
         }
     }
 
-    fn privatise(&mut self, directive: Option<(&'u Directive, usize)>, id: usize) {
-        for section in directive.iter().flat_map(|(directive, _)| directive.private()) {
+    fn privatise(&mut self, sections: Vec<&'u Section>, id: usize) {
+        for section in sections {
             let root = match section.base.as_var() {
                 Some(var) if names(section, var) => Root::Variable(var.clone()),
                 _ if section.base.ty.is_pointer() => self.unrecorded(|tracer| tracer.pointer(&section.base)).root,

@@ -22,7 +22,7 @@ use super::algebra::{Address, Atom, Atoms, Formula, Meaning, Poly, Root, Scope, 
 use super::alias::Aliases;
 use super::calls::{Calls, Uses};
 use super::counted::{Advance, Header, Uncounted};
-use crate::program::{Directive, Expr, Scalar, Span, Stmt, Type, Var};
+use crate::program::{Directive, Expr, Scalar, Section, Span, Stmt, Type, Var};
 
 #[derive(Default)]
 pub struct Trace<'u> {
@@ -206,6 +206,23 @@ impl<'u> Trace<'u> {
     /// The loops around a point, innermost first.
     pub fn enclosing(&self, scope: Scope) -> impl Iterator<Item = usize> + '_ {
         std::iter::successors(scope, |&nest| self.nests[nest].parent)
+    }
+
+    /// What a `private` clause gives each iteration of a loop. If the code between the loops of a `collapse(force:)`
+    /// uses a variable, the inner loop shares the outer iteration's copy.
+    pub fn private_sections(
+        &self,
+        directive: Option<(&'u Directive, usize)>,
+        stmt: &Stmt,
+        parent: Scope,
+    ) -> Vec<&'u Section> {
+        let Some((directive, position)) = directive else { return Vec::new() };
+        let outermost = self.enclosing(parent).take(position).last().map(|id| self.nests[id].body);
+        let is_used_between = |section: &Section| {
+            let is_outside = |expr: &Expr| *expr == section.base && !stmt.span.contains(expr.span);
+            outermost.is_some_and(|body| body.any_expression(&mut { is_outside }))
+        };
+        directive.private().filter(|section| !is_used_between(section)).collect()
     }
 
     pub fn common_scope(&self, a: Scope, b: Scope) -> Scope {
