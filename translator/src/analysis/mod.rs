@@ -139,6 +139,8 @@ pub struct LoopFacts {
     pub reductions: Vec<Reduction>,
     /// Updates, as whole statements such as `x += e`, that iterations may aim at one place and that must be atomic.
     pub atomic_updates: Vec<Span>,
+    /// Objects that the loop writes, of which no iteration touches what another writes.
+    pub written_apart: Vec<Base>,
 }
 
 /// Whether iterations may run at once, given the private copies, inductions, reductions and atomics in [`LoopFacts`].

@@ -61,13 +61,18 @@ impl Scheduler<'_> {
         private
     }
 
-    /// The construct's own arrays that a loop over gangs writes. Each gang has its own.
+    /// The construct's own arrays that a loop over gangs writes. Each gang has its own. But where the iterations
+    /// keep apart and other code uses the array too, as under `gang(static:)`, one copy serves all gangs and all loops.
     pub fn written_by_gangs(&self, level: &Candidate) -> Vec<Var> {
         let effects = self.facts.effects(level.body);
         let is_written = |var: &&Var| {
             let (own, pointee) = (Base::Variable(Var::clone(var)), Base::Pointee(build::var(var)));
+            let is_elsewhere = |expr: &Expr| expr.as_var() == Some(var) && !level.span.contains(expr.span);
+            let outlives = self.body.any_expression(&mut { is_elsewhere });
             effects.accesses.iter().any(|access| {
-                access.is_write && (access.base == own || access.base == pointee && self.environment.is_on_device(var))
+                access.is_write
+                    && (access.base == own || access.base == pointee && self.environment.is_on_device(var))
+                    && !(outlives && level.facts.written_apart.contains(&access.base))
             })
         };
         let own = self.environment.own.keys().filter(is_written).cloned();

@@ -41,6 +41,7 @@ impl<'a, 'u> Judge<'a, 'u> {
         for (root, own) in &objects {
             if own.iter().any(|&at| self.touch(at).is_write) && !self.is_settled() {
                 let conflicts = self.conflicts(root, &objects, &mut effort);
+                self.verdict.facts.written_apart.extend(conflicts.is_empty().then(|| self.trace.base(root)));
                 self.resolve(root, own, conflicts);
             }
         }
