@@ -43,9 +43,9 @@ pub enum SiteKind {
         mappings: Vec<Mapping>,
         if_present: bool,
     },
-    /// Within `body`, each variable, a pointer or an array, stands for its device address.
+    /// Within `body`, each pointer or array stands for its device address.
     HostData {
-        variables: Vec<Var>,
+        views: Vec<DeviceView>,
         if_present: bool,
         body: Span,
     },
@@ -62,6 +62,18 @@ pub enum SiteKind {
     Settle,
     /// A directive that leaves only a comment, such as `routine`. `span` is the directive's.
     Inert,
+}
+
+/// A pointer or an array in a `use_device` clause.
+#[derive(Debug)]
+pub struct DeviceView {
+    /// As the user wrote it, for run-time errors.
+    pub name: String,
+    pub host: Expr,
+    /// Holds the device address. If `host` is a variable, this has its name and hides it.
+    pub pointer: Var,
+    /// The code in the construct that `pointer` replaces.
+    pub uses: Vec<Span>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -157,7 +157,7 @@ impl Reporter<'_> {
     fn foreign_calls(&self, unit: &Unit, plan: &Plan) -> Vec<Note> {
         let mut notes = Vec::new();
         for site in &plan.sites {
-            let (SiteKind::HostData { variables, body, .. }, Some(function)) = (&site.kind, site.function) else {
+            let (SiteKind::HostData { views, body, .. }, Some(function)) = (&site.kind, site.function) else {
                 continue;
             };
             let Some(code) = &unit[function].body else { continue };
@@ -167,12 +167,13 @@ impl Reporter<'_> {
                     && body.contains(expr.span)
                     && unit[id].body.is_none()
                     && !unit[id].name.starts_with("acc_")
-                    && let Some(var) = variables.iter().find(|var| arguments.iter().any(|it| it.mentions(var)))
+                    && let Some(view) =
+                        views.iter().find(|view| arguments.iter().any(|it| it.any(&mut |part| *part == view.host)))
                 {
                     notes.push(Note {
                         position: self.position(&unit.text.locate(expr.span).original()),
                         kind: "call under host_data".into(),
-                        message: format!("`{}` is given the device address of `{}`", unit[id].name, var.name),
+                        message: format!("`{}` is given the device address of `{}`", unit[id].name, view.name),
                         help: Some(
                             "a library for CUDA cannot use this address; call its counterpart for the port's device"
                                 .into(),

@@ -64,6 +64,7 @@ impl Scheduler<'_> {
         let is_atomic = |place: &Expr| {
             body.any(&mut |inner| matches!(&inner.kind, StmtKind::Atomic(atomic) if atomic.target == *place))
         };
+        facts.reductions = self.by_member(&facts.reductions, body)?;
         facts.reductions.retain(|reduction| !is_atomic(&reduction.target));
 
         let is_refused = self.tests_failed && !tests.is_empty()

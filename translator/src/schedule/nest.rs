@@ -46,6 +46,7 @@ impl Scheduler<'_> {
                 last_wins: false,
             })
             .collect();
+        let reductions = self.by_member(&reductions, stmt)?;
         let is_observable = !reductions.is_empty()
             || self.unit.prints(stmt)
             || stmt.any(&mut |inner| matches!(inner.kind, StmtKind::Atomic(_)));

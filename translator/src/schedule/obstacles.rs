@@ -22,7 +22,7 @@ impl Scheduler<'_> {
         if let Some(var) = last_values.find(|var| !var.ty.is_arithmetic() || is_exposed(var)) {
             return Some(format!("the value that it leaves in `{}` is used afterwards", var.name));
         }
-        facts.reductions.iter().find_map(|reduction| self.obstacle_in(reduction))
+        facts.reductions.iter().find_map(|reduction| self.obstacle_in(reduction, body))
     }
 
     /// Warns of each parallel loop that no kernel spreads.
@@ -63,15 +63,14 @@ impl Scheduler<'_> {
         inner.children().into_iter().for_each(|child| self.report_unspread(child, kernels, is_in_switch));
     }
 
-    fn obstacle_in(&self, reduction: &Reduction) -> Option<String> {
+    fn obstacle_in(&self, reduction: &Reduction, body: &Stmt) -> Option<String> {
         let target = &reduction.target;
-        let holds_numbers = target.ty.element().is_some_and(|element| element.innermost().is_arithmetic());
         if self.options.strict_fp && reduction::rounds(reduction) && !reduction.is_declared {
             Some(format!("`--strict-fp` keeps the order of its updates of `{}`", self.describe(target)))
-        } else if target.ty.is_arithmetic() || target.as_var().is_some() && holds_numbers {
+        } else if self.by_member(std::slice::from_ref(reduction), body).is_some() {
             None
         } else {
-            Some(format!("it reduces `{}`, which is neither a number nor an array variable", self.describe(target)))
+            Some(format!("it reduces `{}`, which cannot be taken apart into numbers", self.describe(target)))
         }
     }
 

@@ -41,16 +41,24 @@ impl Scheduler<'_> {
         let clauses = level.directive.into_iter().chain([self.directive]).flat_map(|directive| directive.reductions());
         let range =
             clauses.filter(|(_, section)| section.base == *target).find_map(|(_, section)| section.ranges.first());
-        let (Some(var), Some(copy)) = (target.as_var(), OwnCopy::of(target, range, Start::Undefined)) else {
+        let name = self.describe(target);
+        let own = match target.as_var() {
+            Some(var) => var.clone(),
+            None => self.names.fresh(noun(reduction.op), target.ty.clone()),
+        };
+        let Some(copy) = OwnCopy::of(&build::var(&own), range, Start::Undefined) else {
             self.is_indivisible = true;
             return;
         };
         let op = operation_on(reduction.op, copy.element());
         let is_large = copy.size().int_value().is_none_or(|size| size > 1 << 12);
-        if is_large && make_updates_atomic(&mut draft.body, var) {
-            return draft.summary.push_str(&format!("; the {} into {} is atomic", noun(op), var.name));
+        if is_large && make_updates_atomic(&mut draft.body, target) {
+            return draft.summary.push_str(&format!("; the {} into {name} is atomic", noun(op)));
         }
-        draft.summary.push_str(&format!("; each work-item has its own {}", var.name));
+        draft.summary.push_str(&format!("; each work-item has its own {name}"));
+        if target.as_var().is_none() {
+            plan::replace(&mut draft.body, &mut |expr| (expr == target).then(|| build::var(&own)));
+        }
         let (size, offset, element) = (copy.size(), copy.offset(), copy.element().clone());
         let (copies, items) = self.give_own_copy(draft, copy);
         let all = build::mul(space::wide(size.clone()), build::int(items.into()));
@@ -70,7 +78,7 @@ impl Scheduler<'_> {
             Flow::Op(KernelOp::Leader(vec![store])),
         ];
         let grid = Grid::Teams { count: Some(size.clone()), width: Some(build::int(items.into())) };
-        let mut second = draft.companion(grid, format!("a work-group per element combines the copies of {}", var.name));
+        let mut second = draft.companion(grid, format!("a work-group per element combines the copies of {name}"));
         second.body = vec![Space::up_to(&at, size).spread(Among::Teams, body)];
         let steps = self.bind(second);
         draft.after.extend(steps);
@@ -149,14 +157,15 @@ pub fn noun(op: ReductionOp) -> &'static str {
 }
 
 /// Makes every use of an array atomic, if each is an update that can be.
-fn make_updates_atomic(steps: &mut Vec<Step>, array: &Var) -> bool {
+fn make_updates_atomic(steps: &mut Vec<Step>, array: &Expr) -> bool {
+    let uses_array = |expr: &Expr| expr.any(&mut |part| part == array);
     let mut changed = steps.clone();
     let mut all_are_atomic = true;
     plan::for_each_statement_mut(&mut changed, &mut |root| {
         root.walk_mut(&mut |stmt| {
-            if stmt.expressions().iter().any(|expr| expr.mentions(array)) {
+            if stmt.expressions().into_iter().any(uses_array) {
                 loops::make_atomic(stmt);
-                all_are_atomic &= matches!(&stmt.kind, StmtKind::Atomic(atomic) if atomic.target.mentions(array));
+                all_are_atomic &= matches!(&stmt.kind, StmtKind::Atomic(atomic) if uses_array(&atomic.target));
             }
         });
     });

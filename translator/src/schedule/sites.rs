@@ -4,13 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::device_code::DeviceCode;
 use super::environment::Survey;
-use super::{Options, codes, sections, unset_rows};
+use super::{Options, sections, unset_rows};
 use crate::analysis::Facts;
 use crate::diagnostic::Diagnostic;
 use crate::plan::{DeviceVerb, Plan, Queue, Site, SiteKind, Wait};
 use crate::program::{
-    BinaryOp, ClauseKind, DataClause, Directive, DirectiveKind, Expr, FunctionId, Span, Stmt, StmtKind, Unit, Var,
-    build,
+    BinaryOp, ClauseKind, Directive, DirectiveKind, Expr, FunctionId, Span, Stmt, StmtKind, Unit, build,
 };
 
 pub struct Planner<'a> {
@@ -106,7 +105,7 @@ impl<'a> Planner<'a> {
             },
             DirectiveKind::Update => SiteKind::Update { mappings, if_present },
             DirectiveKind::HostData => {
-                SiteKind::HostData { variables: self.used_on_device(directive), if_present, body }
+                SiteKind::HostData { views: self.device_views(stmt, directive), if_present, body }
             }
             DirectiveKind::Wait => SiteKind::Wait,
             DirectiveKind::Init => device_control(DeviceVerb::Init, directive),
@@ -119,21 +118,6 @@ impl<'a> Planner<'a> {
         }
         let span = if matches!(kind, SiteKind::Inert) { directive.span } else { stmt.span };
         self.add(function, directive, span, kind);
-    }
-
-    fn used_on_device(&mut self, directive: &Directive) -> Vec<Var> {
-        let mut variables = Vec::new();
-        for (_, section) in directive.data_sections().filter(|(clause, _)| *clause == DataClause::UseDevice) {
-            match section.base.as_var().filter(|var| var.ty.element().is_some()) {
-                Some(var) => variables.push(var.clone()),
-                None => {
-                    let name = self.unit.text.quote(section.span);
-                    let message = format!("`use_device` takes a pointer variable or an array, and `{name}` is neither");
-                    self.diagnostics.push(codes::INVALID_SECTION.error(self.unit.text.locate(section.span), message));
-                }
-            }
-        }
-        variables
     }
 
     fn add(&mut self, function: Option<FunctionId>, directive: &Directive, span: Span, kind: SiteKind) {

@@ -6,8 +6,8 @@ use super::Offload;
 use super::calls::Calls;
 use crate::emit::c::{Code, Dialect, Namer, Precedence, Printer, Writer, cat, string_literal};
 use crate::emit::rewrite::Rewriter;
-use crate::plan::{DeviceVerb, Mapping, Region, Site, SiteKind};
-use crate::program::{Expr, Span, Unit, Var};
+use crate::plan::{DeviceVerb, DeviceView, Mapping, Region, Site, SiteKind};
+use crate::program::{Expr, Span, Unit};
 
 /// With no `offload` the site is in code that only ever runs on the host, and leaves its serial form.
 pub(super) fn edit(unit: &Unit, site: &Site, offload: Option<&dyn Offload>, names: &mut Namer, text: &mut Rewriter) {
@@ -34,6 +34,9 @@ pub(super) fn edit(unit: &Unit, site: &Site, offload: Option<&dyn Offload>, name
         (None, _) => "",
     };
     let new = editor.out.finish();
+    if let (Some(_), SiteKind::HostData { views, .. }) = (offload, &site.kind) {
+        views.iter().for_each(|view| view.uses.iter().for_each(|&span| text.replace(span, &*view.pointer.name)));
+    }
     match site.kind {
         SiteKind::Data { .. } | SiteKind::HostData { .. } => text.replace(site.directive, new),
         _ => text.replace(site.span, new),
@@ -73,8 +76,8 @@ impl Editor<'_> {
                 });
                 return "\n}";
             }
-            SiteKind::HostData { variables, if_present, .. } => {
-                self.host_data(variables, *if_present);
+            SiteKind::HostData { views, if_present, .. } => {
+                self.host_data(views, *if_present);
                 return "\n}";
             }
             SiteKind::Declare(mappings) if self.site.function.is_some() => calls.quietly(&mut self.out, |out| {
@@ -126,17 +129,19 @@ impl Editor<'_> {
     }
 
     /// Shadows each variable with its device address.
-    fn host_data(&mut self, variables: &[Var], if_present: bool) {
+    fn host_data(&mut self, views: &[DeviceView], if_present: bool) {
         let (printer, calls, names) = (&self.printer, self.calls, &mut self.names);
         self.out.open("");
         calls.quietly(&mut self.out, |out| {
             calls.begin_if(printer, out, |_| {});
-            for var in variables {
-                let (name, address) = (&var.name, names.fresh(&format!("{}_on_device", var.name)));
-                let arguments = [&calls.name, &string_literal(name), name, &u8::from(if_present).to_string()];
+            for DeviceView { name, host, pointer, .. } in views {
+                let (host, pointer) = (printer.assigned(host), &pointer.name);
+                let address = names.fresh(&format!("{pointer}_on_device"));
+                let if_present = u8::from(if_present).to_string();
+                let arguments = [cat![calls.name], string_literal(name).into(), host.clone(), if_present.into()];
                 let lookup = Code::call("accport_use_device", arguments).text;
                 out.wrapped(cat!["void *", address, " = ", lookup, ";"]);
-                out.line(format!("__typeof__(&*{name}) {name} __attribute__((unused)) = {address};"));
+                out.line(cat!["__typeof__(&*", host, ") ", pointer, " __attribute__((unused)) = ", address, ";"]);
             }
         });
     }

@@ -8,7 +8,7 @@ use super::kernel::Launch;
 use super::{Port, line_comment, vla};
 use crate::emit::c::{Code, Namer, Precedence, Printer, Writer, cat, list, string_literal};
 use crate::emit::rewrite::Rewriter;
-use crate::plan::{DeviceVerb, HostOp, Mapping, Plan, Queue, Region, Site, SiteKind};
+use crate::plan::{DeviceVerb, DeviceView, HostOp, Mapping, Plan, Queue, Region, Site, SiteKind};
 use crate::preprocess::TokenKind;
 use crate::program::{Expr, Span, Var};
 
@@ -33,6 +33,9 @@ pub fn edit(port: &Port, plan: &Plan, text: &mut Rewriter) {
     }
     // Inner sites come first, so that the edits of outer ones go around theirs.
     for (site, code) in edits.into_iter().rev() {
+        if let SiteKind::HostData { views, .. } = &site.kind {
+            views.iter().for_each(|view| view.uses.iter().for_each(|&span| text.replace(span, &*view.pointer.name)));
+        }
         match site.kind {
             SiteKind::Data { body, .. } | SiteKind::HostData { body, .. } => open_scope(port, site, body, code, text),
             SiteKind::Settle if stands_in_block(port, site.span) => text.wrap(site.span, "", cat!["\n", code]),
@@ -98,7 +101,7 @@ impl Editor<'_> {
         match &site.kind {
             SiteKind::Compute(region) => self.compute(out, region, assumptions),
             SiteKind::Data { mappings, .. } => self.data(out, mappings),
-            SiteKind::HostData { variables, if_present, .. } => self.host_data(out, variables, *if_present),
+            SiteKind::HostData { views, if_present, .. } => self.host_data(out, views, *if_present),
             SiteKind::Declare(mappings) => {
                 out.line(self.port.comment(site.directive, &site.text));
                 let class = if site.function.is_some() { "acc::data" } else { "[[maybe_unused]] static acc::declare" };
@@ -206,7 +209,7 @@ impl Editor<'_> {
     }
 
     /// Hides each variable behind one that holds its device address.
-    fn host_data(&self, out: &mut Writer, variables: &[Var], if_present: bool) {
+    fn host_data(&self, out: &mut Writer, views: &[DeviceView], if_present: bool) {
         let (printer, mut names) = (&self.printer, self.names.clone());
         let condition = self.site.condition.as_ref().map(|condition| {
             let name = names.fresh("uses_device");
@@ -214,22 +217,22 @@ impl Editor<'_> {
             name
         });
         let mut addresses = Vec::new();
-        for var in variables {
-            let (host, address) = (crate::program::build::var(var), names.fresh(&format!("device_{}", var.name)));
-            let mut first = vla::first_element(printer, &host);
-            let arguments =
-                [string_literal(&self.site.position).into(), string_literal(&var.name).into(), first.clone()];
+        for DeviceView { name, host, pointer, .. } in views {
+            let address = names.fresh(&format!("device_{}", pointer.name));
+            let mut first = vla::first_element(printer, host);
+            let arguments = [string_literal(&self.site.position).into(), string_literal(name).into(), first.clone()];
             let lookup = Code::call(
                 "acc::use_device",
                 arguments.into_iter().chain(if_present.then(|| "acc::if_present".into())),
             );
             first = condition.iter().fold(lookup.text, |lookup, test| cat![test, " ? ", lookup, " : ", first]);
             out.wrapped(cat!["auto *", address, " = ", first, ";"]);
-            addresses.push((var, address, crate::program::build::decay(host).ty));
+            addresses.push((pointer, address));
         }
-        for (var, address, ty) in addresses {
-            let cast = if vla::varies(&ty) { cat!["(", printer.type_name(&ty), ")"] } else { BString::default() };
-            out.line(cat![printer.declaration(&ty, &self.port.identifier(&var.name)), " = ", cast, address, ";"]);
+        for (var, address) in addresses {
+            let ty = &var.ty;
+            let cast = if vla::varies(ty) { cat!["(", printer.type_name(ty), ")"] } else { BString::default() };
+            out.line(cat![printer.declaration(ty, &self.port.identifier(&var.name)), " = ", cast, address, ";"]);
         }
     }
 
