@@ -1,6 +1,7 @@
 //! Turns each C file in corpus/ into tests named `FOLDER/CASE::KIND`. corpus/README.md describes them.
 
 mod case;
+mod coverage;
 mod execute;
 mod golden;
 mod plan;
@@ -23,7 +24,7 @@ const KINDS: &[(&str, Check)] = &[
 ];
 
 fn main() -> Result<()> {
-    let mut trials = Vec::new();
+    let mut trials = vec![Trial::test("coverage", || Ok(coverage::check()?))];
     for case in Case::all()? {
         for &(kind, check) in KINDS {
             let case = case.clone();

@@ -17,6 +17,7 @@ mod tests;
 mod tokens;
 mod typer;
 
+pub use self::directive::grammar::directives;
 use std::path::Path;
 
 use self::fragment::Fragment;

@@ -65,6 +65,11 @@ const FORMS: &[Form] = {
     ]
 };
 
+/// The name of each directive, with the clauses that it allows.
+pub fn directives() -> impl Iterator<Item = (&'static str, Vec<&'static str>)> {
+    FORMS.iter().map(|form| (form.name, form.clauses().collect()))
+}
+
 /// The directive whose name starts at `token`, if it is spelt right.
 pub fn form_at(tokens: &Tokens, token: u32) -> Option<&'static Form> {
     FORMS.iter().find(|form| form.name.split(' ').zip(token..).all(|(word, token)| tokens.word(token) == word))

@@ -5,7 +5,7 @@
 mod arguments;
 mod atomic;
 mod clauses;
-mod grammar;
+pub(super) mod grammar;
 
 use lang_c::ast::Statement;
 use lang_c::span::Node;
