@@ -85,3 +85,24 @@ fn generated_host_code_passes_strict_warnings_and_keeps_line_numbers() {
         .succeeds("accport cc -std=c89 -O2 -pedantic -Wall -Wextra -Wshadow -Wconversion -Werror awkward.c -o awkward");
     assert_eq!(folder.succeeds("./awkward").stdout, "18 awkward.c:38\n1\n328 51\n");
 }
+
+/// The two files are compiled in different folders and with different macros, and one goes into an archive.
+#[test]
+fn kernels_call_into_files_that_were_compiled_apart() {
+    let main = "#include <stdio.h>\nint scaled(int);\nint main(void) {\nint sum = 0;\n\
+                #pragma acc parallel loop reduction(+:sum)\nfor (int i = 0; i < N; i++) sum += scaled(i);\n\
+                printf(\"%d\\n\", sum);\n}\n";
+    let part = "static int factor = N;\nint scaled(int i) { return factor * i; }\n";
+    let folder = Folder::with(&[("main.c", main), ("lib/part.c", part)]);
+    folder.succeeds("accport cc -Wall -Werror -DN=4 -c main.c");
+    folder.command(ACCPORT).args(["cc", "-DN=10", "-c", "part.c"]).current_dir(folder.path("lib")).exits(0);
+    folder.succeeds("ar rcs libpart.a lib/part.o");
+    folder.succeeds("accport cc main.o -L. -lpart -o program");
+    assert_eq!(folder.succeeds("./program").stdout, "60\n");
+
+    let without_accport = folder.command("cc").args(["main.o", "libpart.a"]).exits(1);
+    assert_contains(&without_accport.stderr, "must_be_linked_by_accport_cc");
+    folder.write("lib/part.c", "int scaled(int i) { return i; }\n");
+    let stale = folder.command(ACCPORT).args(["cc", "main.o", "libpart.a"]).exits(1);
+    assert_contains(&stale.stderr, "undefined-function");
+}

@@ -7,13 +7,15 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use accport::driver::{Backend, Builder, Flags, Linkage, Operand, Stage, SystemCc, record, run_tool};
+use accport::driver::{Backend, Builder, Disk, Flags, Linkage, Operand, Recipe, Stage, SystemCc, record, run_tool};
 use accport::tree::{STDIN, Tree};
 use anyhow::Result;
 use rayon::prelude::*;
+use tempfile::NamedTempFile;
 
-use super::args::{Cc, bad_usage};
+use super::args::{Cc, Format, bad_usage};
 use super::project::read_sources;
+use super::relink;
 use super::session::Session;
 
 pub fn cc(arguments: Cc, flags: &Flags) -> Result<()> {
@@ -40,7 +42,7 @@ pub fn cc(arguments: Cc, flags: &Flags) -> Result<()> {
     let compile_all =
         |stage| jobs.par_iter().try_for_each(|job| job.compile(stage, &flags.output_for(&job.source), &builder, flags));
     match flags.stage {
-        Stage::Program => link(&jobs, &builder, flags),
+        Stage::Program => link(&jobs, &session, arguments.backend, flags),
         _ if flags.output.is_some() && jobs.len() > 1 => bad_usage("cc", "-o with -c or -S takes only one source"),
         Stage::Object => compile_all("-c"),
         Stage::Assembly => compile_all("-S"),
@@ -56,12 +58,16 @@ pub fn cc(arguments: Cc, flags: &Flags) -> Result<()> {
 struct Job {
     source: PathBuf,
     input: Input,
+    /// The header that puts a [`Recipe`] in the object.
+    recipe: Option<NamedTempFile>,
 }
 
 enum Input {
     Port(Tree),
     /// C with nothing to translate. Messages and debug information then name the user's own file.
     PlainC,
+    /// Its kernels call into another file, so the link step ports it. Until then it is compiled as it is.
+    StandIn,
     Assembly,
 }
 
@@ -72,10 +78,13 @@ impl Job {
     }
 
     fn command(&self, builder: &Builder) -> Result<Command> {
-        match &self.input {
-            Input::Port(tree) => builder.port_command(tree, &self.source),
-            Input::PlainC | Input::Assembly => self.original_command(builder),
-        }
+        let mut command = match &self.input {
+            Input::Port(tree) => builder.port_command(tree, &self.source)?,
+            Input::PlainC | Input::StandIn | Input::Assembly => self.original_command(builder)?,
+        };
+        command.args(matches!(self.input, Input::StandIn).then_some("-w"));
+        command.args(self.recipe.iter().flat_map(|header| [Path::new("-include"), header.path()]));
+        Ok(command)
     }
 
     fn original_command(&self, builder: &Builder) -> Result<Command> {
@@ -111,20 +120,36 @@ fn jobs(session: &Session, backend: Backend, flags: &Flags) -> Result<Vec<Job>> 
     let sources = read_sources(flags.c_files())?;
     // An object must not depend on another source, since make would not know.
     let programs = sources.chunks(if flags.stage == Stage::Program { sources.len().max(1) } else { 1 });
-    let trees: Vec<_> = programs.map(|sources| session.port_each(sources, backend.target())).collect::<Result<_>>()?;
-    let mut ported = sources.into_iter().zip(trees.into_iter().flatten()).map(|(source, tree)| {
-        let is_plain = !tree.units[0].is_ported && source.path != Path::new(STDIN);
-        Job { source: source.path, input: if is_plain { Input::PlainC } else { Input::Port(tree) } }
+    let translate = |sources| accport::translate_each(sources, backend.target(), &session.options, &Disk);
+    let mut translations: Vec<_> = session.with_progress(&sources, || programs.flat_map(translate).collect());
+    for (translation, source) in translations.iter_mut().zip(&sources) {
+        if source.path != Path::new(STDIN) && relink::can_wait(&translation.diagnostics) {
+            translation.diagnostics.clear();
+        }
+    }
+    session.report(translations.iter_mut().flat_map(|it| it.diagnostics.drain(..)).collect(), Format::Human)?;
+    let ported = sources.into_iter().zip(translations).map(|(source, translation)| {
+        let mut recipe = NamedTempFile::with_suffix(".h")?;
+        let is_waiting = translation.tree.is_none();
+        recipe.write_all(Recipe::new(&source, flags, session.options.schedule, is_waiting)?.header().as_bytes())?;
+        let input = match translation.tree {
+            Some(tree) if tree.units[0].is_ported || source.path == Path::new(STDIN) => Input::Port(tree),
+            Some(_) => Input::PlainC,
+            None => Input::StandIn,
+        };
+        Ok(Job { source: source.path, input, recipe: Some(recipe) })
     });
+    let mut ported = ported.collect::<Result<Vec<_>>>()?.into_iter();
     let job = |operand: &Operand| match operand {
         Operand::C(_) => ported.next(),
-        Operand::Assembly(path) => Some(Job { source: path.clone(), input: Input::Assembly }),
+        Operand::Assembly(path) => Some(Job { source: path.clone(), input: Input::Assembly, recipe: None }),
         Operand::Linker(_) => None,
     };
     Ok(flags.operands.iter().filter_map(job).collect())
 }
 
-fn link(jobs: &[Job], builder: &Builder, flags: &Flags) -> Result<()> {
+fn link(jobs: &[Job], session: &Session, backend: Backend, flags: &Flags) -> Result<()> {
+    let builder = &session.builder(backend, flags)?;
     let program = &flags.output_for(Path::new(""));
     let scratch = tempfile::tempdir()?;
     let objects: Vec<_> = (0..jobs.len()).map(|index| scratch.path().join(format!("{index}.o"))).collect();
@@ -137,7 +162,8 @@ fn link(jobs: &[Job], builder: &Builder, flags: &Flags) -> Result<()> {
         Operand::Linker(word) => Some(word.clone()),
         Operand::C(_) | Operand::Assembly(_) => objects.next().map(OsString::from),
     };
-    let inputs: Vec<_> = flags.operands.iter().filter_map(input).collect();
+    let mut inputs = flags.operands.iter().filter_map(input).collect();
+    relink::finish_objects(&mut inputs, session, backend, scratch.path())?;
     run_tool(builder.link_command(&inputs, Linkage::Static)?.arg("-o").arg(program))
 }
 

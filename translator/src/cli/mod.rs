@@ -6,6 +6,7 @@ mod check;
 mod devices;
 mod explain;
 mod project;
+mod relink;
 mod run;
 mod session;
 mod translate;

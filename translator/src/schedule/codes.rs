@@ -17,6 +17,7 @@ pub static ALL: &[&Code] = &[
     &DIRECTIVE_IN_REGION,
     &MISSING_DATA_CLAUSE,
     &RECURSION,
+    &UNDEFINED_FUNCTION,
     &UNSET_ROWS,
     &UNSPREAD_LOOP,
 ];
@@ -224,6 +225,24 @@ int factorial(int n) { return n ? n * factorial(n - 1) : 1; }
 ```
 
 Rewrite the function as a loop.",
+};
+
+pub static UNDEFINED_FUNCTION: Code = Code {
+    name: "undefined-function",
+    summary: "Device code calls a function that none of the input files defines, or that several do.",
+    explanation: "\
+A kernel is compiled together with the functions that it calls, so accport needs their source.
+
+```c
+double drag(double speed);    /* defined in physics.c */
+
+#pragma acc parallel loop
+for (int i = 0; i < n; i++)
+    force[i] = drag(speed[i]);
+```
+
+Name the other file too: `accport run main.c physics.c`. With `accport cc`, compile both files and link with it, and keep
+the sources unchanged until then.",
 };
 
 pub static UNSET_ROWS: Code = Code {

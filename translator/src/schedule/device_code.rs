@@ -113,9 +113,21 @@ impl<'u> DeviceCode<'u> {
             _ if self.calling.contains(&id) => {
                 diagnostics.push(codes::RECURSION.error(place, format!("`{}` is recursive", function.name)));
             }
+            None if !function.is_static
+                && !unit.syntax.library_functions.contains(&id)
+                && advice(&function.name).is_none() =>
+            {
+                let message = format!("`{}` has no definition that a device can run", function.name);
+                let error = codes::UNDEFINED_FUNCTION.error(place, message);
+                diagnostics.push(error.help("name the one file that defines it among the inputs"));
+            }
             None => {
                 let message = format!("`{}` has no definition that a device can run", function.name);
-                diagnostics.push(codes::HOST_ONLY_CALL.error(place, message).help(advice(&function.name)));
+                diagnostics.push(
+                    codes::HOST_ONLY_CALL
+                        .error(place, message)
+                        .help(advice(&function.name).unwrap_or("call it outside the region")),
+                );
             }
             Some(body) => {
                 self.calling.push(id);
@@ -134,8 +146,8 @@ impl<'u> DeviceCode<'u> {
     }
 }
 
-fn advice(function: &str) -> &'static str {
-    match function {
+fn advice(function: &str) -> Option<&'static str> {
+    Some(match function {
         "rand" | "random" | "drand48" | "lrand48" | "rand_r" => {
             "its hidden state would make iterations depend on each other; fill an array first, or hash the index"
         }
@@ -144,6 +156,6 @@ fn advice(function: &str) -> &'static str {
              result is not used"
         }
         "malloc" | "calloc" | "realloc" | "free" => "allocate before the region, and name the memory in `private`",
-        _ => "call it outside the region, or name the one file that defines it in the same command, without `-c`",
-    }
+        _ => return None,
+    })
 }

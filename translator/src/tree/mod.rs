@@ -62,6 +62,8 @@ pub struct TreeUnit {
     /// False if neither the file nor its headers needed a change. It is then still plain C.
     pub is_ported: bool,
     pub defines_main: bool,
+    /// Its device code calls into another file, or is called from one.
+    pub is_linked: bool,
     /// Set where the sources' flags differ. The tree's layout then has none.
     own_flags: Option<OwnFlags>,
 }
@@ -117,7 +119,8 @@ impl Tree {
             let headers: Vec<_> = headers.iter().map(|header| header.original.path.as_path()).collect();
             OwnFlags { layout: self.layout.with_flags(&headers, &own.preprocess), dialect: own.dialect_flags.clone() }
         });
-        self.units.push(TreeUnit { source, path, is_ported, defines_main, own_flags });
+        let is_linked = !unit.links.lent.is_empty() || unit.functions.iter().any(|function| function.is_borrowed());
+        self.units.push(TreeUnit { is_linked, source, path, is_ported, defines_main, own_flags });
 
         for header in headers {
             diagnostics.extend(absolute_include(header, files));
