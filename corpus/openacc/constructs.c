@@ -73,3 +73,11 @@ int main(void)
     puts("done");
     return 0;
 }
+
+// kernel: a work-item per i; sum is reduced across the grid
+// kernel: one work-item
+// kernel: a work-item per i
+// kernel: one work-item
+// kernel: a work-item per i
+// kernel: one work-item
+// kernel: a work-item per i

@@ -72,3 +72,6 @@ int main(void)
     puts("done");
     return 0;
 }
+
+// kernel: a work-item per i
+// kernel: a work-item per i

@@ -102,3 +102,6 @@ int main(void)
     puts("done");
     return 0;
 }
+
+// kernel: a work-item per i
+// kernel: one work-item

@@ -129,3 +129,5 @@ int main(void)
     puts("done");
     return 0;
 }
+
+// kernel: a work-item per i

@@ -96,3 +96,16 @@ int main(void)
     printf("%ld\n", checksum(highest, 5));
     return 0;
 }
+
+// kernel: a work-item per (i, j), lanes on j
+// kernel: a work-item per (i, j), lanes on j
+// kernel: a work-item per (i, j), lanes on j
+// kernel: a work-item per i
+// kernel: a work-item per i
+// kernel: a work-item per i
+// kernel: a work-item per element clears scratch memory
+// kernel: a work-item per i; totals.count, totals.moment.x and totals.moment.y are reduced across the grid; each work-item has its own totals.bins
+// kernel: a work-group per element combines the copies of totals.bins
+// kernel: a work-item per element clears scratch memory
+// kernel: a work-item per i; each work-item has its own peaks.bins
+// kernel: a work-group per element combines the copies of peaks.bins
