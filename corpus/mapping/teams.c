@@ -56,6 +56,15 @@ static void run(int cols)
             a[r * cols + c] += mark;
     }
 
+    /* An empty row's sum must not be stored: the next row adds to the same element. */
+    int pairs[ROWS] = {0};
+#pragma acc parallel loop copyin(a[0:ROWS * cols])
+    for (int r = 0; r < ROWS; r++)
+#pragma acc loop seq
+        for (int c = 0; c < r % 2 * cols; c++)
+            pairs[r / 2] += a[r * cols + c];
+    printf("%ld\n", digest(pairs, ROWS));
+
     /* The leader's store must not overtake the lanes' reads of the same element. */
     int pivot;
 #pragma acc parallel loop copy(a[0:ROWS * cols])
@@ -96,5 +105,8 @@ int main(void)
 
 // kernel: a work-group per r, lanes on c; the maximum over c is a group reduction; the sum over c is a group reduction; total is reduced across the grid
 // kernel: a work-group per r, lanes on c; mark is set by a group vote
+// kernel: a work-group per r and slice of c
+// kernel: a work-item per r combines the slices
+// kernel: a work-group per r; the sum over c is a group reduction
 // kernel: a work-group per r, lanes on c
 // kernel: a work-group per p; the sum over (q, r) is a group reduction

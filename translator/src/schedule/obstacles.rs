@@ -1,7 +1,7 @@
 //! Why a loop whose iterations are independent may still run on one work-item, and the warning that says so.
 
 use super::region::Scheduler;
-use super::{codes, jumps, loops, reduction};
+use super::{coalescing, codes, jumps, loops, reduction};
 use crate::analysis::{LoopFacts, Order, Reduction};
 use crate::plan::{Grid, Kernel};
 use crate::program::{ClauseKind, Compute, Directive, DirectiveKind, Expr, Span, Stmt, StmtKind, Var};
@@ -33,6 +33,7 @@ impl Scheduler<'_> {
             && let facts @ LoopFacts { order: Order::Parallel { .. }, counted: Some(counted), .. } =
                 self.facts.of_loop(inner.span)
             && around.peek().is_some()
+            && !self.candidate(stmt).is_some_and(|level| coalescing::has_few_trips(&level))
             && around.all(|kernel| matches!(kernel.grid, Grid::Single))
         {
             let cause = self.obstacle(loops::directive_of(stmt), body, facts).unwrap_or_else(|| {

@@ -2,10 +2,10 @@
 
 use super::bind::Draft;
 use super::loops::{self, Candidate};
-use super::names;
 use super::private::{OwnCopy, Start};
 use super::region::Scheduler;
 use super::space::{self, Space};
+use super::{names, reuse};
 use crate::analysis::Reduction;
 use crate::plan::{self, Among, Flow, Grid, GridReduction, HostStep, KernelOp, Step};
 use crate::program::{Builtin, Expr, ExprKind, Math, ReductionOp, Scalar, Stmt, StmtKind, Type, Var, build};
@@ -93,6 +93,21 @@ impl Scheduler<'_> {
         draft.body = vec![Space::up_to(&at, count).spread(Among::Items(0), vec![Flow::Plain(store)])];
         self.bind(draft)
     }
+}
+
+/// Whether some iterations of `outer` may not touch a target in memory that their loop `level` reduces into. Those must
+/// not store to it, since it may be out of range or another iteration's.
+pub fn may_leave_alone(level: &Candidate, target: &Expr, outer: &[Candidate]) -> bool {
+    let varies = |expr: &Expr| {
+        let is_set_inside = |var: &Var| {
+            outer.iter().any(|outer| {
+                outer.counted.counter == *var || outer.facts.private.contains(var) || outer.stmt.span.contains(var.span)
+            })
+        };
+        loops::reads_memory(expr) || expr.as_var().is_some_and(is_set_inside)
+    };
+    let bounds = [&level.counted.first, &level.counted.bound];
+    !reuse::is_always_read(level.body, target) || bounds.iter().any(|bound| bound.any(&mut |expr| varies(expr)))
 }
 
 /// Whether another order of the operands could round differently.

@@ -78,7 +78,11 @@ impl Scheduler<'_> {
         let has_window = loads.iter().any(|load| matches!(load.pattern, Pattern::Window { .. }));
         let has_idle_cells =
             has_window || !self.can_slice(sweep) && !sweep.before.iter().all(|stmt| self.is_pure(sweep, stmt));
-        if loads.is_empty() || has_idle_cells && !takes_any_values(&sweep.body) {
+        // A tile that is not sliced loads and stores each target, whatever the inner loop does.
+        let mut targets = sweep.inner.facts.reductions.iter().map(|reduction| &reduction.target);
+        let is_touched = |target: &Expr| target.as_var().is_some() || is_always_read(&sweep.body, target);
+        let keeps_targets = self.can_slice(sweep) || targets.all(is_touched);
+        if loads.is_empty() || !keeps_targets || has_idle_cells && !takes_any_values(&sweep.body) {
             return None;
         }
         let carried =

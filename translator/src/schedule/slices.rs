@@ -218,11 +218,12 @@ impl Scheduler<'_> {
         last.before.extend(launch);
         let slice = self.names.fresh("each", Scalar::Int);
         let gather = (sweep.inner.facts.reductions.iter().zip(&slices.results)).map(|(reduction, results)| {
-            reduction::combine(
-                reduction::operation(reduction),
-                reduction.target.clone(),
-                slices.result(results, &slice),
-            )
+            let (op, target, result) =
+                (reduction::operation(reduction), &reduction.target, slices.result(results, &slice));
+            let has_effect = build::binary(BinaryOp::Ne, result.clone(), reduction::identity(op, &target.ty));
+            let total = reduction::combine(op, target.clone(), result);
+            let is_guarded = target.as_var().is_none() && reduction::may_leave_alone(&sweep.inner, target, sweep.chain);
+            if is_guarded { build::when(has_effect, total) } else { total }
         });
         let gather =
             private::count_between(&slice, build::int(0), build::var(&slices.count), build::block(gather.collect()));

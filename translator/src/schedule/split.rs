@@ -7,9 +7,12 @@ use super::bind::Draft;
 use super::environment::Home;
 use super::loops::{self, Candidate};
 use super::region::Scheduler;
-use super::{jumps, names, sections};
+use super::{coalescing, jumps, names, sections, space};
 use crate::plan::{Address, Flow, Grid, HostOp, HostStep};
 use crate::program::{Declarator, Expr, ExprKind, LoopHeader, Scalar, Span, Stmt, StmtKind, Type, Var, build};
+
+/// A loop with this many iterations is long, and so is one whose count is not known.
+const MANY_LAUNCHES: i128 = 32;
 
 impl Scheduler<'_> {
     pub fn split(&mut self, body: &Stmt) -> Vec<HostStep> {
@@ -77,7 +80,9 @@ impl Scheduler<'_> {
                 steps.push(Flow::If { condition, then, otherwise, span: stmt.span });
                 Some(steps)
             }
-            StmtKind::Loop(header, body) => self.host_loop(loops::without_directive(stmt), header, body),
+            StmtKind::Loop(header, body) if !self.has_only_short_nests(stmt) => {
+                self.host_loop(loops::without_directive(stmt), header, body)
+            }
             _ => None,
         }
     }
@@ -196,6 +201,24 @@ impl Scheduler<'_> {
         self.environment.add_device_pointer(&pointer);
         steps.push(Flow::Op(HostOp::Scratch { pointer: pointer.clone(), count, initial: None }));
         pointer
+    }
+
+    /// Whether a loop around nests would spend far longer on launches than on its few parallel iterations.
+    pub fn has_only_short_nests(&self, stmt: &Stmt) -> bool {
+        let is_worth_launching = |inner: &Stmt| {
+            self.candidate(inner).is_some_and(|level| level.is_asked && !coalescing::has_few_trips(&level))
+        };
+        let is_long = self.is_long_loop(loops::without_directive(stmt));
+        let is_light = !stmt.any(&mut |inner| {
+            self.candidate(inner)
+                .is_some_and(|level| level.is_asked && level.body.any(&mut |work| self.is_long_loop(work)))
+        });
+        is_long && is_light && !stmt.any(&mut |inner| is_worth_launching(inner))
+    }
+
+    fn is_long_loop(&self, stmt: &Stmt) -> bool {
+        let trips = || space::trips(self.facts.of_loop(stmt.span).counted.as_ref()?).int_value();
+        matches!(stmt.kind, StmtKind::Loop(..)) && trips().is_none_or(|trips| trips >= MANY_LAUNCHES)
     }
 
     fn has_nest(&self, stmt: &Stmt) -> bool {

@@ -10,7 +10,7 @@ use super::bind::Draft;
 use super::loops::{self, Candidate};
 use super::region::Scheduler;
 use super::{items, jumps, names, reduction};
-use crate::analysis::{Access, Base, Reduction, Stride};
+use crate::analysis::{Access, Base, Stride};
 use crate::plan::{self, Among, Flow, Grid, KernelOp, Step};
 use crate::program::{
     BinaryOp, Builtin, Declarator, Expr, ExprKind, LoopHeader, ReductionOp, Scalar, Span, Stmt, StmtKind, Var, build,
@@ -48,6 +48,9 @@ impl Scheduler<'_> {
             notes: Vec::new(),
             widths: Vec::new(),
         };
+        // Another variant of the nest may keep these on the device.
+        outer[0].body.walk(&mut |stmt| team.private.extend(stmt.declared_variables()));
+        team.private.retain(|var| !var.ty.is_pointer() || private.contains(var));
         if !self.teams_pay(&team, chain) {
             return None;
         }
@@ -191,8 +194,7 @@ impl Scheduler<'_> {
                 after.push(Flow::Plain(total));
                 continue;
             }
-            // The test may be what keeps the subscript in range.
-            if is_guarded(level.body, reduction) {
+            if reduction::may_leave_alone(level, &reduction.target, team.outer) {
                 total = build::when(build::binary(BinaryOp::Ne, build::var(&partial), identity), total);
             }
             after.push(Flow::Op(KernelOp::Leader(vec![total])));
@@ -339,10 +341,4 @@ impl Team<'_, '_> {
 /// A loop that has the header's effects and no others.
 pub fn header_only(header: &LoopHeader) -> Stmt {
     build::stmt(StmtKind::Loop(Box::new(header.clone()), Box::new(build::stmt(StmtKind::Empty))))
-}
-
-fn is_guarded(body: &Stmt, reduction: &Reduction) -> bool {
-    let updates = |stmt: &Stmt| stmt.any_expression(&mut |expr| *expr == reduction.target);
-    jumps::has_continue(body)
-        || body.any(&mut |stmt| matches!(stmt.kind, StmtKind::If(..) | StmtKind::Switch(..)) && updates(stmt))
 }
