@@ -31,6 +31,12 @@ int main(void)
             table[i][j] = i * j;
     printf("%d %d %d\n", i, j, table[8][39]);
 
+#pragma acc kernels
+    for (int a = 0; a < 9; a++)
+        for (int b = 0; b < at; b++)
+            found = v[3];
+    printf("%d\n", found);
+
 #pragma acc parallel loop copy(v)
     for (int k = 0; k < N / 2; k++) {
         *p = -k;
@@ -46,4 +52,5 @@ int main(void)
 // kernel: one work-group picks the final last
 // kernel: one work-group picks the final untouched
 // kernel: a work-item per (i, j), lanes on j
+// kernel: a work-item per a
 // kernel: a work-item per k

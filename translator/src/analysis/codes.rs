@@ -127,10 +127,10 @@ it in step, but portable code finds it in a second loop.",
 
 pub static NOT_A_REDUCTION: Code = Code {
     name: "not-a-reduction",
-    summary: "A variable in a reduction clause is reset by each iteration",
+    summary: "A variable in a reduction clause is not reduced as the clause says",
     explanation: "\
 A reduction combines what all iterations add. This variable starts afresh in each, so accport makes it private, and the
-result is serial C's.
+result is serial C's. Likewise, if the loop uses another operator than the clause, accport takes the loop's.
 
 ```c
 #pragma acc parallel loop reduction(+:sum)

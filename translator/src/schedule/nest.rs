@@ -94,7 +94,13 @@ impl Scheduler<'_> {
                     let outer = &chain[self.best_for_lanes(&chain)];
                     self.scatter(&inner, &inner) < self.scatter(&inner, outer)
                 };
-            if !is_wanted || !top.is_simple() || !inner.is_simple() || !inner.facts.reductions.iter().all(is_outer) {
+            let leaves_value = inner.facts.last_values.iter().any(|var| !top.facts.private.contains(var));
+            if !is_wanted
+                || leaves_value
+                || !top.is_simple()
+                || !inner.is_simple()
+                || !inner.facts.reductions.iter().all(is_outer)
+            {
                 break;
             }
             chain.push(inner);

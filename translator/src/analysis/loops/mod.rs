@@ -79,6 +79,8 @@ pub enum Lack {
     Companion,
     /// A clause names a reduction, but the loop resets the variable.
     Accumulation,
+    /// A `reduction` clause names another operator than this one, which the loop uses.
+    Operator(ReductionOp),
     Induction,
     Private,
     Atomic {
@@ -273,7 +275,9 @@ impl<'a, 'u> Judge<'a, 'u> {
     }
 
     fn add_reduction(&mut self, reduction: Reduction, touch: usize) {
-        if !reduction.is_declared {
+        if !reduction.is_declared && self.is_listed(&reduction.target) {
+            self.verdict.repairs.push(Repair { lack: Lack::Operator(reduction.op), touch });
+        } else if !reduction.is_declared {
             self.verdict.repairs.push(Repair { lack: Lack::Reduction, touch });
         } else if !reduction.companions.is_empty() {
             self.verdict.repairs.push(Repair { lack: Lack::Companion, touch });

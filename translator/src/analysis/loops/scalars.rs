@@ -6,7 +6,7 @@ use super::{Judge, Lack, Obstacle, Repair};
 use crate::analysis::algebra::Root;
 use crate::analysis::calls::is_pure;
 use crate::analysis::liveness::{Fate, fate_within};
-use crate::program::{DirectiveKind, Expr, ExprKind, Span, Stmt, StmtKind, Var};
+use crate::program::{DirectiveKind, Expr, ExprKind, ReductionOp, Span, Stmt, StmtKind, Var};
 
 impl Judge<'_, '_> {
     pub(super) fn settle_scalars(&mut self) {
@@ -26,9 +26,7 @@ impl Judge<'_, '_> {
             var != counter && self.touch(touches[0]).is_register && touches.iter().any(|&at| self.touch(at).is_write)
         });
         for (_, touches) in shared.clone().into_iter().filter(|_| !self.is_trusted()).collect::<Vec<_>>() {
-            let reduction =
-                self.recognise(&touches).filter(|found| found.is_declared || !self.is_listed(&found.target));
-            if let Some(reduction) = reduction {
+            if let Some(reduction) = self.recognise(&touches) {
                 shared.retain(|var, _| reduction.target.as_var() != Some(var) && !reduction.companions.contains(var));
                 self.add_reduction(reduction, touches[0]);
             }
@@ -51,6 +49,8 @@ impl Judge<'_, '_> {
         if is_own_clause && fate != Fate::Read && first(false).is_some() && !self.is_trusted() {
             self.verdict.facts.reductions.retain(|reduction| reduction.target.as_var() != Some(var));
             self.verdict.repairs.push(Repair { lack: Lack::Accumulation, touch: write });
+        } else if let Some(read) = self.reads_running_total(touches).filter(|_| is_own_clause && !self.is_trusted()) {
+            return self.verdict.obstacles.push(Obstacle::Scalar { write, read, is_proven: true });
         } else if (fate == Fate::Read || is_own_clause) && self.follow_clause(touches) {
             return;
         }
@@ -77,6 +77,14 @@ impl Judge<'_, '_> {
             None => self.verdict.facts.conditional_last_values.push(var.clone()),
         }
         self.add_private(var);
+    }
+
+    /// A read of a sum or a product that is under way, as in a prefix sum. Reading a maximum so far only prunes work.
+    fn reads_running_total(&self, touches: &[usize]) -> Option<usize> {
+        let op = |at: usize| self.touch(at).accumulation.as_ref().map(|accumulation| accumulation.op);
+        let adds_up = |at: usize| matches!(op(at), Some(ReductionOp::Sum | ReductionOp::Product | ReductionOp::BitXor));
+        let only_adds_up = touches.iter().all(|&at| !self.touch(at).is_write || adds_up(at));
+        touches.iter().copied().find(|&at| only_adds_up && op(at).is_none())
     }
 
     /// Whether a scalar that only some paths assign is meant to keep its value on the others: it is given one before the

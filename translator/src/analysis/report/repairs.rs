@@ -62,6 +62,13 @@ impl Reporter<'_> {
                     .note("each iteration gets its own copy, as in serial C")
                     .help(format!("write `private({name})` instead, or move the clause to the loop that accumulates"))
             }
+            Lack::Operator(op) => {
+                let op = op.symbol();
+                let message = format!("`{name}` is reduced with `{op}`, but its clause names another operator");
+                self.mark(codes::NOT_A_REDUCTION.warning(at, message), touch, "updated here".into())
+                    .note("the loop's own operator is used, as in serial C")
+                    .help(format!("write `reduction({op}:{name})`"))
+            }
             Lack::Induction => {
                 let message = format!("each iteration advances `{name}` from the value that the last one left");
                 self.mark(codes::CARRIED_INDUCTION.warning(at, message), touch, "advanced here".into())
