@@ -52,7 +52,10 @@ impl<'a> Report<'a> {
         let unfixable: HashSet<Span> = unfixable.map(|finding| finding.place).collect();
         let (mut places, mut causes) = (HashSet::new(), HashSet::new());
         let firsts = self.findings.into_iter().filter_map(|Finding { place, cause, name, mut diagnostic }| {
-            diagnostic.fix.retain(|_| !unfixable.contains(&place));
+            if unfixable.contains(&place) && !std::mem::take(&mut diagnostic.fix).is_empty() {
+                diagnostic =
+                    diagnostic.help("add an `update` of only the elements that were written: others may be newer here");
+            }
             (places.insert((place, name.clone())) & causes.insert((cause, name))).then_some(diagnostic)
         });
         firsts.collect()
